@@ -1,0 +1,64 @@
+//! Arguments, one file a command, and reports. This is the only code that prints.
+
+mod console;
+
+use clap::{Parser, Subcommand};
+use console::Console;
+use proxyocc::Result;
+use serde_json::{Value, json};
+use std::process::ExitCode;
+
+/// Capsule occlusion, distance fields and golden-image diffs, headless on any GPU
+#[derive(Parser)]
+#[command(name = "proxyocc", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON summary on stdout
+    #[arg(long, global = true, help_heading = "Reports")]
+    json: bool,
+    /// Report the time of each stage and GPU pass
+    #[arg(long, global = true, help_heading = "Reports")]
+    timings: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// How a run ended.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Success = 0,
+    /// `diff` found a difference.
+    Different = 1,
+    Failed = 2,
+}
+
+/// What a command hands back: its exit code, and the object that `--json` prints.
+pub struct Outcome {
+    pub status: Status,
+    pub summary: Value,
+}
+
+impl From<Value> for Outcome {
+    fn from(summary: Value) -> Self {
+        Self { status: Status::Success, summary }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console::new(cli.json, cli.timings);
+    let report = |error: proxyocc::Error| {
+        console.note(format_args!("error: {error}"));
+        Outcome { status: Status::Failed, summary: json!({ "error": error.to_string() }) }
+    };
+    let outcome = run(cli.command, &console).unwrap_or_else(report);
+    let status =
+        console.finish(outcome.summary).map_or_else(|e| report(e).status, |()| outcome.status);
+    ExitCode::from(status as u8)
+}
+
+fn run(command: Command, console: &Console) -> Result<Outcome> {
+    match command {}
+}
