@@ -1,9 +1,18 @@
 //! Arguments, one file a command, and reports. This is the only code that prints.
 
+mod adapters;
+mod capsules;
 mod console;
+mod device;
+mod diff;
+mod inspect;
+mod occlude;
+mod sdf;
+mod shaders;
 
 use clap::{Parser, Subcommand};
 use console::Console;
+use device::DeviceArgs;
 use proxyocc::Result;
 use serde_json::{Value, json};
 use std::process::ExitCode;
@@ -20,10 +29,22 @@ struct Cli {
     /// Report the time of each stage and GPU pass
     #[arg(long, global = true, help_heading = "Reports")]
     timings: bool,
+    #[command(flatten)]
+    device: DeviceArgs,
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// List the GPUs, fastest first
+    #[command(after_help = "Example:\n  proxyocc adapters --backend vulkan")]
+    Adapters,
+    Inspect(Box<inspect::Args>),
+    Occlude(Box<occlude::Args>),
+    Capsules(capsules::Args),
+    Sdf(Box<sdf::Args>),
+    Diff(Box<diff::Args>),
+    Shaders(shaders::Args),
+}
 
 /// How a run ended.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,12 +74,20 @@ pub fn main() -> ExitCode {
         console.note(format_args!("error: {error}"));
         Outcome { status: Status::Failed, summary: json!({ "error": error.to_string() }) }
     };
-    let outcome = run(cli.command, &console).unwrap_or_else(report);
+    let outcome = run(cli.command, &cli.device, &console).unwrap_or_else(report);
     let status =
         console.finish(outcome.summary).map_or_else(|e| report(e).status, |()| outcome.status);
     ExitCode::from(status as u8)
 }
 
-fn run(command: Command, console: &Console) -> Result<Outcome> {
-    match command {}
+fn run(command: Command, device: &DeviceArgs, console: &Console) -> Result<Outcome> {
+    match command {
+        Command::Adapters => adapters::run(device, console),
+        Command::Inspect(args) => inspect::run(*args, console),
+        Command::Occlude(args) => occlude::run(*args, device, console),
+        Command::Capsules(args) => capsules::run(args, console),
+        Command::Sdf(args) => sdf::run(*args, device, console),
+        Command::Diff(args) => diff::run(*args, console),
+        Command::Shaders(args) => shaders::run(args, console),
+    }
 }

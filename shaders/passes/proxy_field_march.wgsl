@@ -1,0 +1,44 @@
+// proxy_field_march: one thread a pixel; marches 16 cosine-weighted rays through a distance field.
+//
+// The pixels of each 4×4 block take different rays, 256 in all, which proxy_field_blend combines.
+
+#include "frame"
+#include "scene_proxy"
+
+struct FieldMarch {
+    origin_voxel: vec4<f32>,
+    dims: vec4<f32>,
+    first_row: u32,
+    range: f32,
+}
+
+@group(0) @binding(3) var<uniform> march: FieldMarch;
+@group(0) @binding(4) var field: texture_3d<f32>;
+@group(0) @binding(5) var open_out: texture_storage_2d<r32float, write>;
+
+const RAYS = 16u;
+// Rays start this many voxels above the surface. One that stays two voxels from it misses.
+const LIFT = 2.0;
+const STEPS = 1000;
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    let pixel = id.xy + vec2(0u, march.first_row);
+    if any(pixel >= frame.size) {
+        return;
+    }
+    let surface = surface_at(pixel);
+    let g = spGridFrom(march.origin_voxel, march.dims);
+    let origin = surface.position + LIFT * g.voxel * surface.normal;
+    let basis = basis_around(surface.normal);
+    var open = RAYS;
+    for (var ray = 0u; ray < RAYS && surface.solid; ray++) {
+        // A Fibonacci spiral, dealt out in turn.
+        let index = f32(ray * 16u + pixel.y % 4u * 4u + pixel.x % 4u);
+        let ring = (index + 0.5) / f32(RAYS * 16u);
+        let azimuth = 6.2831853 * fract(index * 0.618034);
+        let direction = basis * vec3(vec2(cos(azimuth), sin(azimuth)) * sqrt(ring), sqrt(1.0 - ring));
+        open -= u32(spMarch(field, g, origin, direction, 0.0, march.range, STEPS) >= 0.0);
+    }
+    textureStore(open_out, pixel, vec4(f32(open) / f32(RAYS)));
+}

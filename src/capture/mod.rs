@@ -1,0 +1,1 @@
+//! Work on a captured frame that needs no GPU.

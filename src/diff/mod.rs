@@ -1,0 +1,1 @@
+//! Holding results against golden files.

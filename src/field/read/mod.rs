@@ -1,0 +1,1 @@
+//! Probing, slicing and rendering a field.

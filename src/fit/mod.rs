@@ -1,0 +1,1 @@
+//! Fitting capsules to a skinned character.

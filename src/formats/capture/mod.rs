@@ -1,0 +1,1 @@
+//! G-buffers in EXR files.

@@ -1,0 +1,1 @@
+//! Stored and exported distance fields.

@@ -1,0 +1,1 @@
+//! Queries of a field, and their answers, in JSON.

@@ -1,0 +1,152 @@
+//! Recording dispatches, into the caller's encoder or into submissions of our own.
+
+use super::timing::Stamps;
+use super::{Binding, Gpu, Kernel};
+use crate::Result;
+
+/// Where passes put their work.
+pub struct Recorder<'a> {
+    gpu: &'a Gpu,
+    encoder: &'a mut wgpu::CommandEncoder,
+    pace: Pace,
+    stamps: Option<Stamps>,
+    progress: Option<&'a (dyn Fn(f64) + Sync)>,
+}
+
+/// What happens where long work may be split.
+enum Pace {
+    /// Nothing: the encoder is the caller's.
+    Whole,
+    /// Submit and go on.
+    Submit,
+    /// Submit, and wait for the submission before, so that at most two are queued.
+    Wait(Option<wgpu::SubmissionIndex>),
+}
+
+impl Gpu {
+    /// Records, submits in short pieces and waits.
+    pub fn run<T>(&self, record: impl FnOnce(&mut Recorder) -> Result<T>) -> Result<T> {
+        self.run_with_progress(&|_| (), record)
+    }
+
+    /// Like [`Gpu::run`], and tells `progress` the share of each long stage that is done.
+    pub fn run_with_progress<T>(
+        &self,
+        progress: &(dyn Fn(f64) + Sync),
+        record: impl FnOnce(&mut Recorder) -> Result<T>,
+    ) -> Result<T> {
+        let mut encoder = self.encoder();
+        let mut recorder = Recorder::new(self, &mut encoder);
+        recorder.pace = Pace::Wait(None);
+        recorder.stamps = self.clock.as_ref().map(|_| Stamps::default());
+        recorder.progress = Some(progress);
+        let result = record(&mut recorder)?;
+        self.wait(recorder.submit()?)?;
+        if let (Some(clock), Some(stamps)) = (&self.clock, recorder.stamps) {
+            clock.add(self, stamps)?;
+        }
+        Ok(result)
+    }
+
+    /// Records and submits in short pieces, and never waits.
+    pub fn start<T>(&self, record: impl FnOnce(&mut Recorder) -> Result<T>) -> Result<T> {
+        let mut encoder = self.encoder();
+        let mut recorder = Recorder::new(self, &mut encoder);
+        recorder.pace = Pace::Submit;
+        let result = record(&mut recorder)?;
+        recorder.submit().map(|_| result)
+    }
+
+    pub(super) fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device()
+            .create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("proxyocc") })
+    }
+}
+
+impl<'a> Recorder<'a> {
+    /// Records into the caller's encoder, and submits nothing.
+    pub fn new(gpu: &'a Gpu, encoder: &'a mut wgpu::CommandEncoder) -> Self {
+        Self { gpu, encoder, pace: Pace::Whole, stamps: None, progress: None }
+    }
+
+    /// The device that the work is for.
+    pub fn gpu(&self) -> &'a Gpu {
+        self.gpu
+    }
+
+    /// The encoder, for copies and clears.
+    pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
+        self.encoder
+    }
+
+    /// Runs `kernel` on a grid of workgroups.
+    pub fn dispatch(&mut self, kernel: &Kernel, bindings: &[&dyn Binding], groups: [u32; 3]) {
+        self.pass(kernel, bindings).dispatch_workgroups(groups[0], groups[1], groups[2]);
+    }
+
+    /// Runs `kernel` on at least `groups` workgroups, folded into rows as `dispatch.wgsl` expects.
+    pub(crate) fn dispatch_linear(
+        &mut self,
+        kernel: &Kernel,
+        bindings: &[&dyn Binding],
+        groups: u32,
+    ) {
+        let rows = groups.div_ceil(32_768).max(1);
+        self.dispatch(kernel, bindings, [groups.div_ceil(rows), rows, 1]);
+    }
+
+    /// Runs `kernel` on the grid of workgroups that an earlier pass wrote to `groups`.
+    pub(crate) fn dispatch_indirect(
+        &mut self,
+        kernel: &Kernel,
+        bindings: &[&dyn Binding],
+        groups: &wgpu::Buffer,
+    ) {
+        self.pass(kernel, bindings).dispatch_workgroups_indirect(groups, 0);
+    }
+
+    /// Marks a point at which long work may be split, with the share that is recorded so far.
+    ///
+    /// Desktop drivers reset a GPU that spends about two seconds on one submission.
+    pub fn split(&mut self, done: f64) -> Result<()> {
+        if done >= 1.0 || matches!(self.pace, Pace::Whole) {
+            return Ok(());
+        }
+        let submitted = self.submit()?;
+        if let Pace::Wait(last) = &mut self.pace
+            && let Some(before) = std::mem::replace(last, submitted)
+        {
+            self.gpu.wait(Some(before))?;
+            self.progress.inspect(|progress| progress(done));
+        }
+        Ok(())
+    }
+
+    fn submit(&mut self) -> Result<Option<wgpu::SubmissionIndex>> {
+        let commands = std::mem::replace(self.encoder, self.gpu.encoder()).finish();
+        self.gpu.check()?;
+        Ok(self.gpu.queue().submit([commands]))
+    }
+
+    fn pass(&mut self, kernel: &Kernel, bindings: &[&dyn Binding]) -> wgpu::ComputePass<'_> {
+        let entries: Vec<_> = (0..)
+            .zip(bindings)
+            .map(|(binding, item)| wgpu::BindGroupEntry { binding, resource: item.resource() })
+            .collect();
+        let group = self.gpu.device().create_bind_group(&wgpu::BindGroupDescriptor {
+            label: Some(kernel.label),
+            layout: &kernel.pipeline.get_bind_group_layout(0),
+            entries: &entries,
+        });
+        let mut pass = self.encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+            label: Some(kernel.label),
+            timestamp_writes: self
+                .stamps
+                .as_mut()
+                .map(|stamps| stamps.next(self.gpu, kernel.label)),
+        });
+        pass.set_pipeline(&kernel.pipeline);
+        pass.set_bind_group(0, &group, &[]);
+        pass
+    }
+}

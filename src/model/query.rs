@@ -1,0 +1,1 @@
+//! Questions for a field, and its answers.

@@ -1,0 +1,1 @@
+//! Skinned and animated scenes.

@@ -1,0 +1,1 @@
+//! A distance field that follows a scene.
