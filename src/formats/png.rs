@@ -1,12 +1,61 @@
-//! PNG pictures, for looking at.
+//! PNG pictures: written for looking at, and read for comparing.
 
+use super::exr::{DEFLATE_RATIO, check_size};
 use super::file;
-use crate::model::Image;
-use crate::{Error, Result};
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{DynamicImage, GrayImage, RgbImage, RgbaImage};
+use crate::model::{Image, Samples, Windows};
+use crate::{Error, Result, ensure, in_file};
+use image::codecs::png::{CompressionType, FilterType, PngDecoder, PngEncoder};
+use image::{DynamicImage, GrayImage, ImageDecoder, Limits, RgbImage, RgbaImage};
 use rayon::prelude::*;
-use std::{path::Path, sync::LazyLock};
+use std::{fs::File, io::BufReader, path::Path, sync::LazyLock};
+
+/// Reads the stored codes as floats from 0 to 1, with no curve and no premultiplication.
+///
+/// The channels are `Y`, `Y A`, `R G B` or `R G B A`. A palette is expanded.
+pub fn read(path: &Path) -> Result<Image> {
+    let damaged =
+        |error| Error::invalid(format!("not a PNG file, or a damaged or unfinished one ({error})"));
+    in_file(path, || {
+        let file = File::open(path)?;
+        let file_size = file.metadata()?.len();
+        let decoder = PngDecoder::with_limits(BufReader::new(file), Limits::default());
+        let decoder = decoder.map_err(damaged)?;
+        let (width, height) = decoder.dimensions();
+        let windows = Windows::whole(width as usize, height as usize);
+        check_size(windows.data)?;
+        // A pixel takes at least one bit before it is deflated.
+        ensure!(
+            windows.data.area() as u64 / 8 <= file_size.saturating_mul(DEFLATE_RATIO),
+            "a damaged or unfinished PNG file: {file_size} bytes cannot hold {} pixels",
+            windows.data
+        );
+        ensure!(
+            !decoder.is_apng().map_err(damaged)?,
+            "animated PNG is not supported; save one file a frame"
+        );
+        let colour = decoder.color_type();
+        let names: &[&str] = if colour.has_color() { &["R", "G", "B", "A"] } else { &["Y", "A"] };
+        let count = usize::from(colour.channel_count());
+        let mut bytes = vec![0; decoder.total_bytes() as usize];
+        decoder.read_image(&mut bytes).map_err(damaged)?;
+        let planes: Vec<_> = if colour.bytes_per_pixel() == colour.channel_count() {
+            planes(&bytes, count, |code| f32::from(code) / 255.0)
+        } else {
+            planes(bytes.as_chunks().0, count, |code| f32::from(u16::from_ne_bytes(code)) / 65535.0)
+        };
+        Ok(Image::new(windows, names.iter().copied().zip(planes)))
+    })
+}
+
+/// Splits pixels of `count` codes into one plane for each.
+fn planes<T: Copy + Sync>(
+    codes: &[T],
+    count: usize,
+    value: impl Fn(T) -> f32 + Sync,
+) -> Vec<Samples> {
+    let plane = |lane| codes.chunks_exact(count).map(|pixel| value(pixel[lane])).collect();
+    (0..count).into_par_iter().map(|lane: usize| Samples::F32(plane(lane))).collect()
+}
 
 /// Writes a picture atomically.
 pub fn write(path: &Path, picture: &DynamicImage) -> Result<()> {

@@ -1,8 +1,12 @@
 //! OpenEXR images: flat, scan-line or tiled, in one part or many.
 
+mod blocks;
+mod budget;
+mod decode;
 mod read;
 mod write;
 
+pub(super) use budget::{DEFLATE_RATIO, check_size};
 pub use read::{ChannelId, ChannelInfo, ExrFile, Part};
 pub use write::write;
 
@@ -18,4 +22,9 @@ fn convert_error(error: exr::error::Error) -> Error {
             Error::invalid(format!("not an EXR file, or a damaged or unfinished one ({other})"))
         }
     }
+}
+
+/// The error for a file whose headers could be read, but not its pixels.
+fn damaged(how: &str) -> Error {
+    Error::invalid(format!("a damaged or unfinished EXR file: {how}; write or copy it again"))
 }

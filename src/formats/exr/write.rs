@@ -27,11 +27,13 @@ pub fn write(path: &Path, image: &Image) -> Result<()> {
             "a channel does not have one value for each pixel of {data}"
         );
         let header = header(image, &channels)?;
+        // Level 0, which the crate calls the fastest, does not compress at all.
+        let level = CompressionLvl::new(1).expect("levels run from 0 to 12");
         let blocks: Vec<_> = (0..data.height)
             .into_par_iter()
             .step_by(BLOCK_ROWS)
             .map_init(
-                || Compressor::new(CompressionLvl::fastest()),
+                || Compressor::new(level),
                 |compressor, top| zip(compressor, &block_bytes(&channels, data, top)),
             )
             .collect();
