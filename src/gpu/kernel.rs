@@ -84,10 +84,10 @@ impl Gpu {
     }
 
     /// Compiles several passes at once, so that later calls of [`Gpu::kernel`] find them ready.
-    pub(crate) fn compile(&self, passes: &[(&'static str, &str)]) {
+    pub(crate) fn compile(&self, passes: &[(&'static str, impl AsRef<str> + Sync)]) {
         std::thread::scope(|scope| {
-            for &(name, prelude) in passes {
-                scope.spawn(move || self.kernel(name, prelude));
+            for (name, prelude) in passes {
+                scope.spawn(move || self.kernel(name, prelude.as_ref()));
             }
         });
     }

@@ -150,3 +150,8 @@ impl<'a> Recorder<'a> {
         pass
     }
 }
+
+/// The number of squares of this side, along each axis, that cover `size`.
+pub(crate) fn cover(size: glam::UVec2, side: u32) -> glam::UVec2 {
+    size.map(|length| length.div_ceil(side))
+}

@@ -18,6 +18,7 @@ const COMMON: &[(&str, &str)] = embed!("common": "frame" "shape" "tile" "far_sph
 const PASSES: &[(&str, &str)] = embed!("passes":
     "proxy_tile_bounds" "proxy_tile_merge" "proxy_tile_cull" "proxy_occlusion" "proxy_trace"
     "proxy_field_march" "proxy_field_blend"
+    "proxy_probe" "proxy_slice" "proxy_render"
 );
 
 /// Replaces each line `#include "name"` by that module, once.
@@ -62,20 +63,25 @@ pub(crate) fn pass(name: &str, prelude: &str) -> String {
     expand(&format!("{prelude}\n{source}")).expect("our passes include only embedded modules")
 }
 
+/// The name and offset of each member of a struct that a pass declares, and the struct's size.
+#[cfg(test)]
+pub(crate) fn layout_of(pass_name: &str, name: &str) -> (Vec<(String, usize)>, usize) {
+    let source = pass(pass_name, "");
+    let start = source.find(&format!("struct {name} {{")).unwrap();
+    let declaration = source[start..].split_inclusive('}').next().unwrap();
+    let module = naga::front::wgsl::parse_str(declaration).unwrap();
+    let (_, last) = module.types.iter().last().unwrap();
+    let naga::TypeInner::Struct { members, span } = &last.inner else { panic!("no struct") };
+    (members.iter().map(|m| (m.name.clone().unwrap(), m.offset as usize)).collect(), *span as usize)
+}
+
 /// Asserts that a host struct has the size and member offsets of the WGSL struct of its name.
 #[cfg(test)]
 macro_rules! assert_layout {
-    ($pass:literal, $host:ident { $($field:ident),* }) => {{
-        let source = $crate::gpu::shaders::pass($pass, "");
-        let start = source.find(concat!("struct ", stringify!($host), " {")).unwrap();
-        let declaration = source[start..].split_inclusive('}').next().unwrap();
-        let module = wgpu::naga::front::wgsl::parse_str(declaration).unwrap();
-        let (_, last) = module.types.iter().last().unwrap();
-        let wgpu::naga::TypeInner::Struct { members, span } = &last.inner else { panic!() };
-        let offsets = members.iter().map(|m| (m.name.as_deref().unwrap(), m.offset as usize));
-        let host = [$((stringify!($field), std::mem::offset_of!($host, $field))),*];
-        assert_eq!(offsets.collect::<Vec<_>>(), host);
-        assert_eq!(*span as usize, size_of::<$host>());
+    ($pass:literal, $host:ident { $($field:ident),* $(,)? }) => {{
+        let host = vec![$((stringify!($field).to_owned(), std::mem::offset_of!($host, $field))),*];
+        let shader = $crate::gpu::shaders::layout_of($pass, stringify!($host));
+        assert_eq!(shader, (host, size_of::<$host>()));
     }};
 }
 #[cfg(test)]

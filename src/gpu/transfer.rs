@@ -53,6 +53,12 @@ impl Gpu {
         self.texture(label, size.extend(1), TextureDimension::D2, format, most)
     }
 
+    /// One `r32float` texel that holds 1, to bind in place of an absent plane.
+    pub(crate) fn white(&self) -> Result<Texture> {
+        let texture = self.image("white", UVec2::ONE, TextureFormat::R32Float)?;
+        self.write_texture(&texture, |_, texels| texels.fill(1.0_f32)).map(|()| texture)
+    }
+
     /// A 3D texture that passes can read and write.
     pub fn volume(&self, label: &str, size: UVec3, format: TextureFormat) -> Result<Texture> {
         let most = self.device().limits().max_texture_dimension_3d;

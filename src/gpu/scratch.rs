@@ -1,0 +1,63 @@
+//! Working memory that lasts from one run of a job to the next.
+
+use super::{Gpu, Texture};
+use crate::Result;
+use glam::{UVec2, UVec3};
+use std::collections::HashMap;
+use wgpu::{BufferUsages, TextureFormat};
+
+/// Buffers and textures by label. Each holds whatever its last use left in it.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    buffers: HashMap<String, wgpu::Buffer>,
+    textures: HashMap<String, Texture>,
+}
+
+impl Scratch {
+    /// A storage buffer of at least this size.
+    pub fn buffer(&mut self, gpu: &Gpu, label: &str, bytes: u64) -> wgpu::Buffer {
+        if self.buffers.get(label).is_none_or(|kept| kept.size() < bytes) {
+            self.buffers.remove(label);
+            let usage = BufferUsages::STORAGE | BufferUsages::INDIRECT;
+            self.buffers.insert(label.to_owned(), gpu.buffer(label, bytes, usage));
+        }
+        self.buffers[label].clone()
+    }
+
+    /// A 2D texture of this size. A label always goes with the same format.
+    pub fn image(
+        &mut self,
+        gpu: &Gpu,
+        label: &str,
+        size: UVec2,
+        format: TextureFormat,
+    ) -> Result<Texture> {
+        self.texture(label, size.extend(1), || gpu.image(label, size, format))
+    }
+
+    /// A 3D texture of this size.
+    pub fn volume(
+        &mut self,
+        gpu: &Gpu,
+        label: &str,
+        size: UVec3,
+        format: TextureFormat,
+    ) -> Result<Texture> {
+        self.texture(label, size, || gpu.volume(label, size, format))
+    }
+
+    fn texture(
+        &mut self,
+        label: &str,
+        size: UVec3,
+        make: impl FnOnce() -> Result<Texture>,
+    ) -> Result<Texture> {
+        let fits = |kept: &Texture| {
+            let has = kept.texture.size();
+            size == UVec3::new(has.width, has.height, has.depth_or_array_layers)
+        };
+        let texture = self.textures.remove(label).filter(fits).map_or_else(make, Ok)?;
+        self.textures.insert(label.to_owned(), texture.clone());
+        Ok(texture)
+    }
+}
