@@ -66,7 +66,7 @@ pub fn check_distinct(
 }
 
 /// The path without links or `..`, as it will be once its missing folders exist.
-fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| match path.components().next_back() {
         Some(Component::ParentDir) => folder_of(&resolve(folder_of(path))).to_owned(),
         Some(Component::Normal(name)) => {
