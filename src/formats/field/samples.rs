@@ -1,0 +1,111 @@
+//! The run of little-endian floats that follows the header in every volume format.
+
+use crate::model::{Field, FieldInfo};
+use crate::{Error, Result, bail, ensure};
+use half::{f16, slice::HalfFloatSliceExt};
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
+
+const _: () = assert!(cfg!(target_endian = "little"), "values are copied as they lie in memory");
+
+/// Values converted or checked at a time: few enough to stay in the cache.
+const BLOCK: usize = 1 << 16;
+
+/// The bytes in one value.
+#[derive(Clone, Copy)]
+pub(super) enum Precision {
+    Half = 2,
+    Single = 4,
+    Double = 8,
+}
+
+/// A field whose header has been read.
+pub(super) struct Stored {
+    pub file: File,
+    pub info: FieldInfo,
+    /// Where the values start.
+    pub offset: u64,
+    pub precision: Precision,
+}
+
+impl Stored {
+    pub fn check_length(&self) -> Result<()> {
+        let needed = self.info.grid.voxel_count() as u64 * self.precision as u64;
+        let present = self.file.metadata()?.len().saturating_sub(self.offset);
+        ensure!(
+            present >= needed,
+            "the file is cut short: its grid needs {needed} bytes of values, but it has {present}"
+        );
+        Ok(())
+    }
+
+    pub fn read(mut self) -> Result<Field> {
+        let grid = self.info.grid;
+        let mut values: Vec<f32> = bytemuck::try_zeroed_vec(grid.voxel_count()).map_err(|()| {
+            Error::invalid(format!("no memory for a field of {} bytes", grid.memory_bytes()))
+        })?;
+        self.file.seek(SeekFrom::Start(self.offset))?;
+        for (index, block) in values.chunks_mut(BLOCK).enumerate() {
+            self.fill(block)?;
+            // Without an early exit, this loop is vectorised.
+            if !block.iter().fold(true, |all, value| all & value.is_finite()) {
+                let at = index * BLOCK + block.iter().take_while(|v| v.is_finite()).count();
+                let (nx, ny) = (grid.dims.x as usize, grid.dims.y as usize);
+                bail!("voxel ({}, {}, {}) is not finite", at % nx, at / nx % ny, at / nx / ny);
+            }
+        }
+        Ok(Field { info: self.info, values })
+    }
+
+    fn fill(&mut self, block: &mut [f32]) -> Result<()> {
+        match self.precision {
+            Precision::Single => self.file.read_exact(bytemuck::cast_slice_mut(block))?,
+            Precision::Half => self.next::<f16>(block.len())?.convert_to_f32_slice(block),
+            Precision::Double => {
+                let wide = self.next::<f64>(block.len())?;
+                block.iter_mut().zip(wide).for_each(|(value, wide)| *value = wide as f32);
+            }
+        }
+        Ok(())
+    }
+
+    fn next<T: bytemuck::Pod>(&mut self, count: usize) -> Result<Vec<T>> {
+        let mut values = bytemuck::zeroed_vec(count);
+        self.file.read_exact(bytemuck::cast_slice_mut(&mut values))?;
+        Ok(values)
+    }
+}
+
+/// Refuses a field that does not fill its grid, or that half floats would spoil.
+pub(super) fn check(field: &Field, half: bool) -> Result<()> {
+    let grid = field.info.grid;
+    grid.check()?;
+    let count = field.values.len();
+    ensure!(count == grid.voxel_count(), "{count} values do not fill a grid of {}", grid.dims);
+    if half {
+        let fits = |all: bool, value: &f32| all & (value.abs() <= f16::MAX.to_f32_const());
+        ensure!(
+            field.values.iter().fold(true, fits),
+            "half floats end at 65504, and this field has larger distances; write full floats"
+        );
+        ensure!(
+            grid.voxel >= 100.0 * f16::MIN_POSITIVE_SUBNORMAL.to_f64(),
+            "half floats are too coarse for a voxel of {:e} units; write full floats",
+            grid.voxel
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn write(writer: &mut impl Write, values: &[f32], half: bool) -> Result<()> {
+    if !half {
+        return Ok(writer.write_all(bytemuck::cast_slice(values))?);
+    }
+    let mut halves = vec![f16::ZERO; BLOCK];
+    for block in values.chunks(BLOCK) {
+        let halves = &mut halves[..block.len()];
+        halves.convert_from_f32_slice(block);
+        writer.write_all(bytemuck::cast_slice(halves))?;
+    }
+    Ok(())
+}
