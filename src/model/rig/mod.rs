@@ -99,9 +99,18 @@ impl Rig {
 
     /// The pose at `time` seconds. The first and last keys hold before and after the animation.
     pub fn pose(&self, time: f64) -> Pose {
+        self.pose_by(self.data.tracks(), time)
+    }
+
+    /// The pose that the nodes have without the animation.
+    pub fn rest_pose(&self) -> Pose {
+        self.pose_by(&[], 0.0)
+    }
+
+    fn pose_by(&self, tracks: &[Track], time: f64) -> Pose {
         let mut locals: Vec<_> = self.data.nodes.iter().map(|node| node.trs).collect();
         let mut weights = HashMap::new();
-        for track in self.data.tracks() {
+        for track in tracks {
             let (local, value) = (&mut locals[track.node], track.sample(time));
             match track.property {
                 Property::Translation => local.translation = DVec3::from_slice(&value),

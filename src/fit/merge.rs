@@ -1,0 +1,72 @@
+//! Merging small bones into their neighbours.
+
+use super::samples::Sample;
+use crate::model::rig::{Node, Pose};
+use glam::DVec3;
+use std::collections::BTreeMap;
+
+/// Fewer samples than this cannot settle the eight numbers of a capsule.
+const FEWEST_SAMPLES: usize = 8;
+/// A bone joins its ancestor unless other skin is this many times nearer.
+const ANCESTOR_BIAS: f64 = 3.0;
+
+/// The skin that one capsule stands for.
+pub(super) struct Group {
+    /// The bone that carries the capsule.
+    pub node: usize,
+    /// That bone, and then those merged into it.
+    pub bones: Vec<usize>,
+    /// Indices of samples.
+    pub samples: Vec<usize>,
+    /// How much skin would be left behind if the bone turned and its capsule did not.
+    leverage: f64,
+}
+
+impl Group {
+    fn centre(&self, samples: &[Sample]) -> DVec3 {
+        self.samples.iter().map(|&i| samples[i].position).sum::<DVec3>() / self.samples.len() as f64
+    }
+
+    fn add(&mut self, indices: &[usize], samples: &[Sample], rest: &Pose) {
+        let pivot = rest.world_from_node[self.node].translation;
+        let lever = |&i: &usize| samples[i].weight * samples[i].position.distance(pivot);
+        self.leverage += indices.iter().map(lever).sum::<f64>();
+        self.samples.extend(indices);
+    }
+}
+
+/// At most `most` groups, in the order of their nodes.
+///
+/// Leverage decides which bone goes, and not the error of the merged fit: a straight arm fits one
+/// capsule well, until it bends.
+pub(super) fn groups(samples: &[Sample], nodes: &[Node], rest: &Pose, most: usize) -> Vec<Group> {
+    let mut groups = BTreeMap::new();
+    for (index, &Sample { bone: node, .. }) in samples.iter().enumerate() {
+        let empty = || Group { node, bones: vec![node], samples: Vec::new(), leverage: 0.0 };
+        groups.entry(node).or_insert_with(empty).add(&[index], samples, rest);
+    }
+    while groups.len() > 1 {
+        let must_go = |group: &&Group| groups.len() > most || group.samples.len() < FEWEST_SAMPLES;
+        let least =
+            groups.values().filter(must_go).min_by(|a, b| a.leverage.total_cmp(&b.leverage));
+        let Some(small) = least.map(|group| group.node).and_then(|node| groups.remove(&node))
+        else {
+            break;
+        };
+        let mut ancestors = std::iter::successors(Some(small.node), |&node| nodes[node].parent);
+        let ancestor = ancestors.find(|node| groups.contains_key(node));
+        // Baked rigs hang every bone from one root, so the hierarchy alone is no guide.
+        let centre = small.centre(samples);
+        let gap = |group: &Group| {
+            let distances = group.samples.iter().map(|&i| samples[i].position.distance(centre));
+            let bias = if Some(group.node) == ancestor { ANCESTOR_BIAS } else { 1.0 };
+            distances.fold(f64::INFINITY, f64::min) / bias
+        };
+        let gaps = groups.values_mut().map(|group| (gap(group), group));
+        if let Some((_, host)) = gaps.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            host.add(&small.samples, samples, rest);
+            host.bones.extend(small.bones);
+        }
+    }
+    groups.into_values().collect()
+}
