@@ -95,14 +95,14 @@ impl<'a> Recorder<'a> {
         self.dispatch(kernel, bindings, [groups.div_ceil(rows), rows, 1]);
     }
 
-    /// Runs `kernel` on the grid of workgroups that an earlier pass wrote to `groups`.
+    /// Runs `kernel` on the grid of workgroups that an earlier pass wrote at an offset in a buffer.
     pub(crate) fn dispatch_indirect(
         &mut self,
         kernel: &Kernel,
         bindings: &[&dyn Binding],
-        groups: &wgpu::Buffer,
+        (groups, offset): (&wgpu::Buffer, u64),
     ) {
-        self.pass(kernel, bindings).dispatch_workgroups_indirect(groups, 0);
+        self.pass(kernel, bindings).dispatch_workgroups_indirect(groups, offset);
     }
 
     /// Marks a point at which long work may be split, with the share that is recorded so far.

@@ -1,3 +1,5 @@
 //! What the tests share.
 
+pub mod gpu;
+pub mod random;
 pub mod run;

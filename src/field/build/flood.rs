@@ -1,0 +1,99 @@
+//! The default build: voxelize, seed, flood and resolve.
+
+use super::meshes::GridScene;
+use super::voxelize;
+use crate::Result;
+use crate::field::GpuField;
+use crate::gpu::{Recorder, Scratch};
+use crate::model::Grid;
+use bytemuck::{Pod, Zeroable};
+use glam::UVec3;
+use wgpu::TextureFormat;
+
+const SEED: &str = "proxy_seed";
+const FLOOD: &str = "proxy_flood";
+const RESOLVE: &str = "proxy_resolve";
+pub(super) const PASSES: [&str; 4] = [voxelize::PASS, SEED, FLOOD, RESOLVE];
+
+/// A grid of more voxels gives each flood step a submission of its own.
+const LARGE: usize = 1 << 27;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct FloodStep {
+    nodes: UVec3,
+    jump_bits: u32,
+    steps: f32,
+    padding: [u32; 3],
+}
+
+/// The working memory for a grid, apart from the queue of large triangles.
+pub(super) fn scratch_bytes(grid: &Grid) -> u64 {
+    grid.memory_bytes().min(voxelize::MARK_BYTES)
+        + 16 * voxelize::nodes(grid).as_u64vec3().element_product()
+}
+
+fn groups(threads: UVec3, group: [u32; 3]) -> [u32; 3] {
+    [0, 1, 2].map(|axis| threads[axis].div_ceil(group[axis]))
+}
+
+pub(super) fn record(
+    recorder: &mut Recorder,
+    scratch: &mut Scratch,
+    scene: &GridScene,
+    target: &GpuField,
+) -> Result<()> {
+    let (gpu, grid) = (recorder.gpu(), &target.info.grid);
+    let nodes = voxelize::nodes(grid);
+    let mut points = scratch.volume(gpu, "flood", nodes, TextureFormat::Rgba16Uint)?;
+    let mut spare = scratch.volume(gpu, "second flood", nodes, TextureFormat::Rgba16Uint)?;
+    let marks = scratch.buffer(gpu, "marks", voxelize::mark_bytes(gpu, grid));
+    gpu.check()?;
+
+    for slab in voxelize::slabs(gpu, grid, true) {
+        let uniform = gpu.uniform("slab of nodes", &slab);
+        voxelize::record(recorder, scratch, scene, &uniform, &marks)?;
+        let threads = nodes.with_z(slab.end_layer - slab.first_layer);
+        recorder.dispatch(
+            &gpu.kernel(SEED, ""),
+            &[&uniform, &marks, &points],
+            groups(threads, [16, 4, 2]),
+        );
+    }
+
+    let rounds = nodes.max_element().next_power_of_two().ilog2();
+    for jump_bits in (0..rounds).rev() {
+        let step = FloodStep { nodes, jump_bits, steps: voxelize::steps(grid), padding: [0; 3] };
+        let jump = 1 << jump_bits;
+        let threads = nodes.map(|n| n / (2 * jump) * jump + (n % (2 * jump)).min(jump));
+        let step = gpu.uniform("flood step", &step);
+        recorder.dispatch(
+            &gpu.kernel(FLOOD, ""),
+            &[&step, &points, &spare],
+            groups(threads, [8, 4, 2]),
+        );
+        std::mem::swap(&mut points, &mut spare);
+        if grid.voxel_count() > LARGE {
+            recorder.split(f64::from(rounds - jump_bits) / f64::from(rounds + 1))?;
+        }
+    }
+
+    for slab in voxelize::slabs(gpu, grid, false) {
+        let uniform = gpu.uniform("slab of voxels", &slab);
+        voxelize::record(recorder, scratch, scene, &uniform, &marks)?;
+        let threads =
+            (grid.dims / 2 + 1).with_z(slab.end_layer / 2 + 1 - slab.first_layer.div_ceil(2));
+        recorder.dispatch(
+            &gpu.kernel(RESOLVE, ""),
+            &[&uniform, &marks, &points, &target.texture],
+            groups(threads, [16, 4, 2]),
+        );
+        recorder.split(f64::from(slab.end_layer) / f64::from(grid.dims.z))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn layout_matches_the_shader() {
+    crate::gpu::shaders::assert_layout!("proxy_flood", FloodStep { nodes, jump_bits, steps });
+}

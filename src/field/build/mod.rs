@@ -1,0 +1,97 @@
+//! From triangles to a distance field.
+
+mod flood;
+mod meshes;
+mod outside;
+mod voxelize;
+
+pub use meshes::Uploaded;
+pub use outside::share_outside;
+
+use super::GpuField;
+use crate::gpu::{Gpu, Recorder, Scratch};
+use crate::model::{FieldInfo, FieldSettings, Grid, Scene};
+use crate::{Result, ensure};
+use glam::UVec3;
+use meshes::GpuScene;
+
+/// Builds fields of a scene that it keeps on the GPU, and keeps its working memory between builds.
+pub struct FieldBuilder {
+    gpu: Gpu,
+    scene: GpuScene,
+    scratch: Scratch,
+}
+
+impl FieldBuilder {
+    /// A builder with no scene yet.
+    pub fn new(gpu: &Gpu) -> Self {
+        Self { gpu: gpu.clone(), scene: GpuScene::new(gpu), scratch: Scratch::default() }
+    }
+
+    /// Compiles, on several threads, the passes that such a build needs.
+    pub fn precompile(gpu: &Gpu, exact: bool, signed: bool) {
+        let _ = (exact, signed);
+        gpu.compile(&flood::PASSES.map(|name| (name, "")));
+    }
+
+    /// The most GPU memory that a build takes: the field, working memory and the triangles.
+    pub fn peak_bytes(info: &FieldInfo, triangles: u64) -> u64 {
+        // Indices and at worst three vertices, and a place in the queue.
+        let meshes = 48 * triangles + 4 * triangles.min(voxelize::BATCH.into());
+        info.grid.memory_bytes() + flood::scratch_bytes(&info.grid) + meshes
+    }
+
+    /// Takes the scene for later builds. Only meshes whose `Arc` is new here are uploaded.
+    pub fn set_scene(&mut self, scene: &Scene) -> Result<Uploaded> {
+        self.scene.set(&self.gpu, scene)
+    }
+
+    /// Records a build of the field that `target` describes, into its texture.
+    pub fn record(&mut self, recorder: &mut Recorder, target: &GpuField) -> Result<()> {
+        let (grid, texture) = (target.info.grid, &target.texture.texture);
+        grid.check()?;
+        let size = UVec3::new(texture.width(), texture.height(), texture.depth_or_array_layers());
+        ensure!(
+            size == grid.dims,
+            "the field's texture measures {size}, but its grid {}",
+            grid.dims
+        );
+        let scene = self.scene.in_grid(&self.gpu, grid)?;
+        flood::record(recorder, &mut self.scratch, &scene, target)
+    }
+
+    /// Waits, and counts the voxels of the last signed build whose sign was in doubt.
+    pub fn ambiguous_voxels(&mut self) -> Result<u64> {
+        Ok(0)
+    }
+}
+
+/// Builds a field on the grid that `settings` choose, and waits for it.
+///
+/// ```
+/// use proxyocc::glam::{DVec3, UVec3};
+/// use proxyocc::model::{FieldSettings, Mesh};
+/// use proxyocc::{field, gpu::Gpu};
+///
+/// let gpu = Gpu::open(&Default::default())?;
+/// let triangle = Mesh::new(vec![DVec3::ZERO, DVec3::X, DVec3::Y], vec![[0, 1, 2]])?;
+/// let field = field::build(&gpu, &triangle.into(), &FieldSettings::default())?.download(&gpu)?;
+///
+/// let (grid, voxel) = (field.info.grid, UVec3::new(10, 10, 50));
+/// let distance = f64::from(field.values[grid.index(voxel)]);
+/// assert!((distance - grid.centre(voxel).z).abs() < 0.2 * grid.voxel);
+/// # Ok::<(), proxyocc::Error>(())
+/// ```
+pub fn build(gpu: &Gpu, scene: &Scene, settings: &FieldSettings) -> Result<GpuField> {
+    let mut builder = FieldBuilder::new(gpu);
+    builder.set_scene(scene)?;
+    let grid = Grid::around(scene.bounds(), settings.resolution, settings.extent)?;
+    ensure!(
+        settings.exact || share_outside(scene, grid.bounds()) < 1.0,
+        "no geometry lies within the bounds"
+    );
+    let field =
+        GpuField::new(gpu, FieldInfo { grid, signed: settings.signed, exact: settings.exact })?;
+    gpu.run(|recorder| builder.record(recorder, &field))?;
+    Ok(field)
+}

@@ -1,0 +1,122 @@
+//! `proxy_voxelize`: marking the cells near triangles, a slab at a time.
+
+use super::meshes::GridScene;
+use crate::Result;
+use crate::gpu::{Binding, Gpu, Recorder, Scratch};
+use crate::model::Grid;
+use bytemuck::{Pod, Zeroable};
+use glam::UVec3;
+
+pub(super) const PASS: &str = "proxy_voxelize";
+
+/// The triangles in one dispatch.
+pub(super) const BATCH: u32 = 1 << 21;
+/// The most bytes of marks at a time.
+pub(super) const MARK_BYTES: u64 = 1 << 30;
+
+/// As in `flood.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Slab {
+    dims: UVec3,
+    voxel: f32,
+    pub cells: UVec3,
+    steps: f32,
+    pub first_layer: u32,
+    pub end_layer: u32,
+    holds_nodes: u32,
+    padding: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct VoxelizeBatch {
+    first_triangle: u32,
+    triangles: u32,
+    instances: u32,
+    stage: u32,
+}
+
+/// The number of nodes along each axis.
+pub(super) fn nodes(grid: &Grid) -> UVec3 {
+    (grid.dims + 1) / 2
+}
+
+/// The fixed-point steps in a voxel: as many as keep the grid and its margins within 15 bits.
+///
+/// It is even, so that nodes and voxels lie on whole steps.
+pub(super) fn steps(grid: &Grid) -> f32 {
+    (32_767 / (grid.dims.max_element() + 9) / 2 * 2) as f32
+}
+
+/// The slabs that cover the nodes, or the voxels, of a grid.
+pub(super) fn slabs(gpu: &Gpu, grid: &Grid, holds_nodes: bool) -> impl Iterator<Item = Slab> {
+    let cells = if holds_nodes { nodes(grid) } else { grid.dims };
+    let layers = (mark_bytes(gpu, grid) / (4 * u64::from(cells.x * cells.y))) as u32;
+    (0..cells.z).step_by(layers as usize).map(move |first_layer| Slab {
+        dims: grid.dims,
+        voxel: grid.voxel as f32,
+        cells,
+        steps: steps(grid),
+        first_layer,
+        end_layer: cells.z.min(first_layer + layers),
+        holds_nodes: holds_nodes.into(),
+        padding: 0,
+    })
+}
+
+/// The size of the buffer of marks. It holds only zeros between builds: whoever reads a mark wipes it.
+pub(super) fn mark_bytes(gpu: &Gpu, grid: &Grid) -> u64 {
+    grid.memory_bytes().min(gpu.max_binding()).min(MARK_BYTES)
+}
+
+/// Marks the cells of the slab in `slab`.
+pub(super) fn record(
+    recorder: &mut Recorder,
+    scratch: &mut Scratch,
+    scene: &GridScene,
+    slab: &wgpu::Buffer,
+    marks: &wgpu::Buffer,
+) -> Result<()> {
+    let gpu = recorder.gpu();
+    let kernel = gpu.kernel(PASS, "");
+    let queue =
+        scratch.buffer(gpu, "large triangles", 8 + 4 * u64::from(scene.triangles.min(BATCH)));
+    let groups = scratch.buffer(gpu, "groups for large triangles", 24);
+    // A dispatch may not bind the buffer that it takes its size from.
+    let unused = scratch.buffer(gpu, "unused groups", 24);
+    let [placed, indices, positions] = &scene.buffers;
+    for first_triangle in (0..scene.triangles).step_by(BATCH as usize) {
+        let triangles = BATCH.min(scene.triangles - first_triangle);
+        recorder.encoder().clear_buffer(&queue, 0, Some(8));
+        recorder.encoder().clear_buffer(&groups, 0, None);
+        for stage in 0..3 {
+            let batch =
+                VoxelizeBatch { first_triangle, triangles, instances: scene.instances, stage };
+            let batch = gpu.uniform("voxelize batch", &batch);
+            let later = if stage == 0 { &groups } else { &unused };
+            let bindings: [&dyn Binding; 8] =
+                [placed, indices, positions, slab, &batch, marks, &queue, later];
+            match stage {
+                0 => recorder.dispatch(&kernel, &bindings, [triangles.div_ceil(64), 1, 1]),
+                _ => recorder.dispatch_indirect(
+                    &kernel,
+                    &bindings,
+                    (&groups, 12 * u64::from(stage - 1)),
+                ),
+            }
+        }
+        recorder.split(f64::from(first_triangle + triangles) / f64::from(scene.triangles))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn layouts_match_the_shaders() {
+    use crate::gpu::shaders::assert_layout;
+    assert_layout!("proxy_voxelize", VoxelizeBatch { first_triangle, triangles, instances, stage });
+    assert_layout!(
+        "proxy_voxelize",
+        Slab { dims, voxel, cells, steps, first_layer, end_layer, holds_nodes }
+    );
+}
