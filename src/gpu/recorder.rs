@@ -122,6 +122,15 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
+    /// The first word of a buffer after the work so far, or `None` if this recorder may not wait.
+    pub(crate) fn read_now(&mut self, buffer: &wgpu::Buffer) -> Result<Option<u32>> {
+        if !matches!(self.pace, Pace::Wait(_)) {
+            return Ok(None);
+        }
+        self.submit()?;
+        Ok(Some(self.gpu.read_buffer(buffer, 1)?[0]))
+    }
+
     fn submit(&mut self) -> Result<Option<wgpu::SubmissionIndex>> {
         let commands = std::mem::replace(self.encoder, self.gpu.encoder()).finish();
         self.gpu.check()?;

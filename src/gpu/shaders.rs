@@ -13,13 +13,13 @@ pub const MODULES: &[(&str, &str)] =
     embed!("lib": "capsule_occlusion" "gbuffer_material" "scene_proxy");
 
 /// What several passes share.
-const COMMON: &[(&str, &str)] =
-    embed!("common": "frame" "shape" "tile" "far_sphere" "dispatch" "scene" "triangle" "flood");
+const COMMON: &[(&str, &str)] = embed!("common": "frame" "shape" "tile" "far_sphere" "dispatch" "scene" "triangle" "flood" "tree" "walk");
 
 const PASSES: &[(&str, &str)] = embed!("passes":
     "proxy_tile_bounds" "proxy_tile_merge" "proxy_tile_cull" "proxy_occlusion" "proxy_trace"
     "proxy_field_march" "proxy_field_blend"
     "proxy_voxelize" "proxy_seed" "proxy_flood" "proxy_resolve"
+    "proxy_tree_keys" "proxy_tree_sort" "proxy_tree_fit" "proxy_exact" "proxy_sign"
     "proxy_probe" "proxy_slice" "proxy_render"
 );
 

@@ -70,8 +70,6 @@ pub(super) struct GridScene {
     pub buffers: [wgpu::Buffer; 3],
     pub instances: u32,
     pub triangles: u32,
-    /// A box around everything, not always the smallest.
-    pub bounds: Aabb,
 }
 
 fn address(mesh: &Arc<Mesh>) -> usize {
@@ -213,7 +211,6 @@ impl GpuScene {
             buffers: [gpu.storage("instances", &placed), indices, positions],
             instances: placed.len() as u32,
             triangles: self.triangles,
-            bounds,
         };
         Ok(self.placed.insert((grid, scene)).1.clone())
     }

@@ -3,7 +3,9 @@
 mod flood;
 mod meshes;
 mod outside;
+mod tree;
 mod voxelize;
+mod walk;
 
 pub use meshes::Uploaded;
 pub use outside::share_outside;
@@ -14,31 +16,39 @@ use crate::model::{FieldInfo, FieldSettings, Grid, Scene};
 use crate::{Result, ensure};
 use glam::UVec3;
 use meshes::GpuScene;
+use walk::Goal;
 
 /// Builds fields of a scene that it keeps on the GPU, and keeps its working memory between builds.
 pub struct FieldBuilder {
     gpu: Gpu,
     scene: GpuScene,
     scratch: Scratch,
+    /// The count of doubtful signs.
+    ambiguous: wgpu::Buffer,
 }
 
 impl FieldBuilder {
     /// A builder with no scene yet.
     pub fn new(gpu: &Gpu) -> Self {
-        Self { gpu: gpu.clone(), scene: GpuScene::new(gpu), scratch: Scratch::default() }
+        let ambiguous = gpu.storage("ambiguous voxels", &[0_u32]);
+        Self { gpu: gpu.clone(), scene: GpuScene::new(gpu), scratch: Scratch::default(), ambiguous }
     }
 
     /// Compiles, on several threads, the passes that such a build needs.
     pub fn precompile(gpu: &Gpu, exact: bool, signed: bool) {
-        let _ = (exact, signed);
-        gpu.compile(&flood::PASSES.map(|name| (name, "")));
+        let plain =
+            flood::PASSES.into_iter().chain(tree::PASSES.into_iter().filter(|_| exact || signed));
+        let walks = Goal::all(exact, signed).map(|goal| goal.pass(false));
+        gpu.compile(&plain.map(|name| (name, String::new())).chain(walks).collect::<Vec<_>>());
     }
 
     /// The most GPU memory that a build takes: the field, working memory and the triangles.
     pub fn peak_bytes(info: &FieldInfo, triangles: u64) -> u64 {
         // Indices and at worst three vertices, and a place in the queue.
         let meshes = 48 * triangles + 4 * triangles.min(voxelize::BATCH.into());
-        info.grid.memory_bytes() + flood::scratch_bytes(&info.grid) + meshes
+        let tree = tree::BYTES_PER_TRIANGLE * triangles + walk::scratch_bytes(&info.grid);
+        let tree = if info.exact || info.signed { tree } else { 0 };
+        info.grid.memory_bytes() + flood::scratch_bytes(&info.grid) + meshes + tree
     }
 
     /// Takes the scene for later builds. Only meshes whose `Arc` is new here are uploaded.
@@ -57,12 +67,24 @@ impl FieldBuilder {
             grid.dims
         );
         let scene = self.scene.in_grid(&self.gpu, grid)?;
-        flood::record(recorder, &mut self.scratch, &scene, target)
+        let goals: Vec<_> = Goal::all(target.info.exact, target.info.signed).collect();
+        if goals.is_empty() {
+            return flood::record(recorder, &mut self.scratch, &scene, target);
+        }
+        tree::check_size(&self.gpu, scene.triangles)?;
+        flood::record(recorder, &mut self.scratch, &scene, target)?;
+        // The GPU floods while the tree's passes are recorded.
+        recorder.split(0.0)?;
+        let tree = tree::record(recorder, &mut self.scratch, &scene, grid.dims)?;
+        recorder.encoder().clear_buffer(&self.ambiguous, 0, None);
+        goals.into_iter().try_for_each(|goal| {
+            walk::record(recorder, &mut self.scratch, goal, &tree, target, &self.ambiguous)
+        })
     }
 
     /// Waits, and counts the voxels of the last signed build whose sign was in doubt.
-    pub fn ambiguous_voxels(&mut self) -> Result<u64> {
-        Ok(0)
+    pub fn ambiguous_voxels(&self) -> Result<u64> {
+        Ok(self.gpu.read_buffer::<u32>(&self.ambiguous, 1)?[0].into())
     }
 }
 

@@ -1,24 +1,13 @@
 //! The default build.
 
-use super::oracle::{at, build, checked, errors};
+use super::oracle::{at, build, checked, errors, in_voxels, within};
 use super::shapes::{cuboid, moved, quad, scene, soup, sphere};
+use crate::support::gpu::gpu;
 use crate::support::random::{Random, seeded};
-use crate::support::{gpu::gpu};
 use proptest::prelude::*;
 use proxyocc::field::{self, FieldBuilder, GpuField};
 use proxyocc::glam::{DAffine3, DQuat, DVec3, UVec3};
-use proxyocc::model::{Aabb, Extent, Field, FieldInfo, FieldSettings, Grid, Instance, Scene};
-
-fn within(low: [f64; 3], high: [f64; 3], resolution: u32) -> FieldSettings {
-    FieldSettings {
-        extent: Extent::Bounds(Aabb { min: low.into(), max: high.into() }),
-        ..at(resolution)
-    }
-}
-
-fn in_voxels(field: &Field) -> impl Iterator<Item = f64> {
-    field.values.iter().map(|&value| f64::from(value) / field.info.grid.voxel)
-}
+use proxyocc::model::{Aabb, Extent, FieldInfo, FieldSettings, Grid, Instance, Scene};
 
 #[test]
 fn a_slanted_triangle_is_a_sheet() {
@@ -167,4 +156,3 @@ proptest! {
         prop_assert!(in_voxels(&before).zip(in_voxels(&after)).all(|(a, b)| (a - b).abs() < 0.05));
     }
 }
-

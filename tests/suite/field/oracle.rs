@@ -3,7 +3,7 @@
 use crate::support::gpu::gpu;
 use proxyocc::field;
 use proxyocc::glam::{DVec3, UVec3};
-use proxyocc::model::{Field, FieldSettings, Grid, Scene};
+use proxyocc::model::{Aabb, Extent, Field, FieldSettings, Grid, Scene};
 use rayon::prelude::*;
 
 pub type Corners = [DVec3; 3];
@@ -71,4 +71,24 @@ pub fn checked(scene: &Scene, settings: FieldSettings) -> Field {
     println!("{settings:?}: worst {worst:.5}, mean {mean:.5}");
     assert!(worst <= most && mean <= 0.1, "{settings:?}: worst {worst}, mean {mean}");
     field
+}
+
+pub fn within(low: [f64; 3], high: [f64; 3], resolution: u32) -> FieldSettings {
+    FieldSettings {
+        extent: Extent::Bounds(Aabb { min: low.into(), max: high.into() }),
+        ..at(resolution)
+    }
+}
+
+pub fn in_voxels(field: &Field) -> impl Iterator<Item = f64> {
+    field.values.iter().map(|&value| f64::from(value) / field.info.grid.voxel)
+}
+
+/// The generalised winding number.
+pub fn winding(p: DVec3, triangles: &[Corners]) -> f64 {
+    let angle = |corners: &Corners| {
+        let [a, b, c] = corners.map(|corner| (corner - p).normalize_or_zero());
+        a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
+    };
+    triangles.iter().map(angle).sum::<f64>() / std::f64::consts::TAU
 }

@@ -1,0 +1,83 @@
+//! The exact build.
+
+use super::oracle::{at, build, checked, errors, in_voxels, within};
+use super::shapes::{cuboid, moved, quad, scene, soup, sphere};
+use crate::support::{gpu::gpu, random::seeded};
+use proptest::prelude::*;
+use proxyocc::field::{self, FieldBuilder, GpuField};
+use proxyocc::glam::{DAffine3, DVec3};
+use proxyocc::model::{FieldSettings, Instance};
+
+fn exact(settings: FieldSettings) -> FieldSettings {
+    FieldSettings { exact: true, ..settings }
+}
+
+#[test]
+fn one_triangle_and_faces_without_area() {
+    checked(&scene(&[DVec3::AXES]), exact(at(33)));
+    let [a, b] = [DVec3::new(2.0, 0.1, 0.3), DVec3::new(1.2, 2.0, 1.5)];
+    checked(&scene(&[DVec3::AXES, [a, a, b], [-b; 3], [a, DVec3::ZERO, -a]]), exact(at(30)));
+}
+
+#[test]
+fn a_long_grid_keeps_its_precision() {
+    let far = moved(scene(&soup(2, 60)), DAffine3::from_translation(DVec3::splat(1e6)));
+    checked(&far, exact(within([1e6 - 1.0, 1e6, 1e6], [1e6 + 1.0, 1e6 + 0.01, 1e6 + 0.01], 2048)));
+}
+
+#[test]
+fn geometry_outside_the_bounds_counts() {
+    let both = scene(&[cuboid([0.1; 3], [0.3; 3]), cuboid([1.1; 3], [1.3; 3])].concat());
+    checked(&both, exact(within([0.0; 3], [1.0; 3], 24)));
+    checked(&both, exact(within([3.0; 3], [4.0; 3], 24)));
+}
+
+#[test]
+fn a_detailed_object_on_a_large_floor() {
+    let floor = quad(DVec3::new(-500.0, -500.0, -1.0), 1000.0 * DVec3::X, 1000.0 * DVec3::Y);
+    checked(&scene(&[floor, sphere(40)].concat()), exact(within([-2.0; 3], [2.0; 3], 40)));
+}
+
+#[test]
+fn the_centre_of_a_sphere_of_a_million_triangles() {
+    let ball = scene(&sphere(500));
+    let settings = exact(within([-0.004; 3], [0.004, -0.002, -0.002], 8));
+    let field = build(&ball, FieldSettings { signed: true, ..settings });
+    assert!(errors(&field, &ball, 32).0 < 0.001);
+    assert!(field.values.iter().all(|&value| value < 0.0));
+}
+
+#[test]
+fn a_build_that_may_not_wait_gives_the_same_bytes() {
+    let ball = scene(&sphere(80));
+    let waited =
+        build(&ball, FieldSettings { signed: true, ..exact(within([-0.02; 3], [0.02; 3], 8)) });
+    let mut builder = FieldBuilder::new(gpu());
+    builder.set_scene(&ball).unwrap();
+    let target = GpuField::new(gpu(), waited.info).unwrap();
+    gpu().start(|recorder| builder.record(recorder, &target)).unwrap();
+    assert!(target.download(gpu()).unwrap() == waited);
+    assert!(errors(&waited, &ball, 512).0 < 0.001);
+}
+
+#[test]
+fn too_many_triangles_for_the_adapter_are_refused() {
+    let mut crowd = scene(&sphere(50));
+    crowd.instances = vec![Instance::new(0, DAffine3::IDENTITY); 10_000];
+    let error = field::build(gpu(), &crowd, &exact(at(8))).unwrap_err().to_string();
+    assert!(error.contains("100000000 triangles") && error.contains("at most"), "{error}");
+}
+
+proptest! {
+    #![proptest_config(seeded(10))]
+
+    #[test]
+    fn loose_triangles_are_exact_and_bound_the_default(seed: u64, count in 1..600_usize, resolution in 8..72_u32) {
+        let shapes = scene(&soup(seed, count));
+        let values: Vec<_> = in_voxels(&checked(&shapes, exact(at(resolution)))).collect();
+        for row in values.chunks(resolution as usize) {
+            prop_assert!(row.windows(2).all(|pair| (pair[0] - pair[1]).abs() <= 1.002));
+        }
+        prop_assert!(in_voxels(&build(&shapes, at(resolution))).zip(values).all(|(a, b)| (a - b).abs() <= 0.87));
+    }
+}

@@ -1,0 +1,114 @@
+//! Signs.
+
+use super::oracle::{at, build, errors, triangles, voxels, winding, within};
+use super::shapes::{cuboid, moved, quad, scene, sphere};
+use crate::support::gpu::gpu;
+use proxyocc::field::{FieldBuilder, GpuField};
+use proxyocc::glam::{DAffine3, DVec3, UVec3};
+use proxyocc::model::{Field, FieldInfo, FieldSettings, Grid, Instance, Scene};
+use rayon::prelude::*;
+
+fn reversed(faces: &[[DVec3; 3]]) -> Vec<[DVec3; 3]> {
+    faces.iter().map(|&[a, b, c]| [a, c, b]).collect()
+}
+
+/// Builds a signed field, and holds each sign that is not in doubt to the winding number's.
+#[track_caller]
+pub fn signs_checked(shapes: &Scene, settings: FieldSettings) -> Field {
+    let field = build(shapes, FieldSettings { signed: true, ..settings });
+    let (grid, faces) = (field.info.grid, triangles(shapes));
+    let is_wrong = |voxel: &UVec3| {
+        let (value, number) =
+            (field.values[grid.index(*voxel)], winding(grid.centre(*voxel), &faces).abs());
+        let is_clear = f64::from(value.abs()) > 1e-3 * grid.voxel && (number - 0.5).abs() > 0.1;
+        is_clear && (value < 0.0) != (number > 0.5)
+    };
+    assert_eq!(voxels(&grid, 20_000_000 / faces.len()).into_par_iter().find_any(is_wrong), None);
+    assert!(errors(&field, shapes, 500).0 < if settings.exact { 0.001 } else { 0.87 });
+    field
+}
+
+fn value_at(field: &Field, point: [f64; 3]) -> f32 {
+    let grid = field.info.grid;
+    field.values[grid.index(((DVec3::from(point) - grid.origin) / grid.voxel).as_uvec3())]
+}
+
+#[test]
+fn outside_a_cube_and_a_sharp_tetrahedron_is_positive() {
+    let cube =
+        signs_checked(&scene(&cuboid([0.0; 3], [1.0; 3])), within([-1.55; 3], [1.45; 3], 30));
+    assert!(value_at(&cube, [-1.0, -1.0, 0.0]) > 1.3 && value_at(&cube, [0.5; 3]) < -0.4);
+    let [o, a, b, tip] = [DVec3::ZERO, 0.1 * DVec3::X, 0.1 * DVec3::Y, DVec3::new(0.5, 0.4, 1.0)];
+    for exact in [false, true] {
+        let spike = scene(&[[o, b, a], [o, a, tip], [a, b, tip], [b, o, tip]]);
+        assert!(
+            signs_checked(&spike, FieldSettings { exact, ..at(64) })
+                .values
+                .iter()
+                .any(|&value| value < 0.0)
+        );
+    }
+}
+
+#[test]
+fn holes_and_overlaps_stay_negative() {
+    let cube = cuboid([0.0; 3], [1.0; 3]);
+    assert!(value_at(&signs_checked(&scene(&cube[1..]), at(40)), [0.5; 3]) < 0.0);
+    let two = signs_checked(&scene(&[cube, cuboid([0.5; 3], [1.5; 3])].concat()), at(40));
+    assert!([0.25, 0.75, 1.25].iter().all(|&along| value_at(&two, [along; 3]) < 0.0));
+}
+
+#[test]
+fn a_cavity_is_positive() {
+    let hollow =
+        scene(&[cuboid([0.0; 3], [3.0; 3]), reversed(&cuboid([1.0; 3], [2.0; 3]))].concat());
+    let field = signs_checked(&hollow, at(40));
+    assert!(value_at(&field, [1.5; 3]) > 0.0 && value_at(&field, [0.5; 3]) < 0.0);
+}
+
+#[test]
+fn a_mesh_that_is_inside_out_gives_the_same_field() {
+    let [field, other] = [sphere(24), reversed(&sphere(24))]
+        .map(|faces| signs_checked(&scene(&faces), FieldSettings { exact: true, ..at(48) }));
+    assert!(field.values.iter().zip(&other.values).all(|(a, b)| (a - b).abs() < 1e-5));
+    assert!(value_at(&field, [0.0; 3]) < -0.9);
+}
+
+#[test]
+fn a_mirrored_instance_does_not_cancel_the_one_that_it_overlaps() {
+    let mut both = scene(&cuboid([-0.5, 0.0, 0.0], [1.0; 3]));
+    both.instances.push(Instance::new(0, DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0))));
+    let field = build(&both, FieldSettings { signed: true, ..at(32) });
+    assert!([-0.75, 0.0, 0.75].iter().all(|&x| value_at(&field, [x, 0.5, 0.5]) < 0.0));
+}
+
+#[test]
+fn a_thin_rod_of_slivers_has_true_signs() {
+    let stretch = DAffine3::from_axis_angle(DVec3::X, 0.002)
+        * DAffine3::from_scale(DVec3::new(2.0, 2.0, 1e4));
+    signs_checked(
+        &moved(scene(&sphere(7)), stretch),
+        within([-4.0, -4.0, 0.0], [4.0, 4.0, 64.0], 128),
+    );
+}
+
+#[test]
+fn a_lone_sheet_has_no_inside_and_its_doubt_is_counted() {
+    let tile =
+        |i: u32| quad(DVec3::new(f64::from(i % 40), f64::from(i / 40), 0.0), DVec3::X, DVec3::Y);
+    let ambiguous = |shapes: &Scene| {
+        let mut builder = FieldBuilder::new(gpu());
+        builder.set_scene(shapes).unwrap();
+        let grid = Grid::around(shapes.bounds(), 100, Default::default()).unwrap();
+        let target = GpuField::new(gpu(), FieldInfo { grid, signed: true, exact: false }).unwrap();
+        gpu().run(|recorder| builder.record(recorder, &target)).unwrap();
+        let inside =
+            target.download(gpu()).unwrap().values.iter().filter(|&&value| value < 0.0).count();
+        (inside, builder.ambiguous_voxels().unwrap())
+    };
+    for sheet in [tile(0), (0..1600).flat_map(tile).collect()] {
+        let (inside, doubtful) = ambiguous(&moved(scene(&sheet), DAffine3::from_rotation_x(0.3)));
+        assert!(inside == 0 && doubtful > 10_000, "{inside} inside, {doubtful} ambiguous");
+    }
+    assert_eq!(ambiguous(&scene(&sphere(30))).1, 0);
+}
