@@ -1,0 +1,220 @@
+//! Deciding when to refresh, starting the refresh and landing it.
+
+use super::snapshot::Snapshot;
+use super::{Change, Decision, ProxySettings, Tick, TrackingStats};
+use crate::field::{FieldBuilder, GpuField};
+use crate::gpu::Gpu;
+use crate::model::{Extent, FieldInfo, Grid, Scene, limits};
+use crate::{Result, ensure};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The instances that one tick walks, few enough to take microseconds from a cold cache.
+const SLICE: usize = 256;
+/// Times such as 6/24 s miss a whole interval by rounding.
+const TIME_SLACK: f64 = 1e-9;
+const EVERY_INSTANCE: Range<usize> = 0..usize::MAX;
+
+/// Whether a tick looks at a slice and submits, or looks at everything and waits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    Background,
+    Blocking,
+}
+
+pub struct State {
+    gpu: Gpu,
+    pub builder: FieldBuilder,
+    pub settings: ProxySettings,
+    pub stats: TrackingStats,
+    pub is_tracked: bool,
+    /// What readers see.
+    pub landed: Option<Arc<GpuField>>,
+    /// The field that the GPU is filling, and whether it has finished.
+    pending: Option<(GpuField, Arc<AtomicBool>)>,
+    /// The field before the landed one, to be filled next if no reader holds it by then.
+    spare: Option<Arc<GpuField>>,
+    /// The grid of the newest field, unless the settings have changed since.
+    grid: Option<Grid>,
+    snapshot: Snapshot,
+    /// A change that was found. It stands until a refresh starts, even if the scene changes back.
+    change: Option<Change>,
+    last_start: Option<f64>,
+    /// Where the walk goes on.
+    cursor: usize,
+    touched: Vec<Range<usize>>,
+}
+
+impl State {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            builder: FieldBuilder::new(gpu),
+            settings: ProxySettings::default(),
+            stats: TrackingStats::default(),
+            is_tracked: false,
+            landed: None,
+            pending: None,
+            spare: None,
+            grid: None,
+            snapshot: Snapshot::default(),
+            change: None,
+            last_start: None,
+            cursor: 0,
+            touched: Vec::new(),
+        }
+    }
+
+    pub fn destroy(&mut self) {
+        *self = Self { settings: self.settings, stats: self.stats, ..Self::new(&self.gpu) };
+    }
+
+    pub fn is_tracking(&self) -> bool {
+        self.is_tracked || self.stats.claims > 0
+    }
+
+    pub fn configure(&mut self, settings: ProxySettings) {
+        if settings.field != self.settings.field {
+            self.grid = None;
+        }
+        if settings.track.motion != self.settings.track.motion {
+            self.snapshot.forget_measurements();
+        }
+        self.settings = settings;
+    }
+
+    pub fn touch(&mut self, instances: Range<usize>) {
+        self.touched.push(instances);
+        // With tracking off, nothing empties the list.
+        if self.touched.len() > limits::INSTANCES {
+            self.touched = vec![EVERY_INSTANCE];
+        }
+    }
+
+    pub fn rebuild(&mut self, scene: &Scene, new_grid: bool) -> Result<()> {
+        let grid = self.grid.filter(|_| !new_grid);
+        self.start(scene, grid, Pace::Blocking, &mut Tick::default())
+    }
+
+    pub fn tick(&mut self, scene: &Scene, now: f64, pace: Pace) -> Result<Tick> {
+        ensure!(now.is_finite(), "the time must be finite, but is {now}");
+        let mut tick = Tick { landed: self.land_if_finished(pace)?, ..Tick::default() };
+        if !self.is_tracking() {
+            return Ok(tick);
+        }
+        if pace == Pace::Blocking {
+            self.touched = vec![EVERY_INSTANCE];
+        }
+        self.change = self.change.or_else(|| self.look(scene, pace, &mut tick));
+        self.touched.clear();
+        tick.change = self.change;
+        // A clock that was set back must not hold refreshes up.
+        let interval = 0.0..self.settings.track.interval - TIME_SLACK;
+        let is_early = self.last_start.is_some_and(|start| interval.contains(&(now - start)));
+        match (self.change, &self.pending) {
+            (None, None) => tick.decision = Decision::Still,
+            (None, Some(_)) => tick.decision = Decision::Building,
+            (Some(_), pending) if is_early || pending.is_some() => {
+                tick.decision = Decision::Deferred;
+            }
+            _ if scene.instances.is_empty() => {
+                self.snapshot.retake(scene);
+                (self.change, tick.decision) = (None, Decision::Emptied);
+                tick.landed |= self.landed.take().is_some();
+            }
+            _ => {
+                self.start(scene, self.grid, pace, &mut tick)?;
+                self.last_start = Some(now);
+            }
+        }
+        self.stats.ticks += 1;
+        self.stats.instances_checked += tick.instances_checked;
+        self.stats.vertices_checked += tick.vertices_checked;
+        self.stats.last = tick;
+        Ok(tick)
+    }
+
+    /// Compares the scene with the newest field, which has landed or is about to.
+    fn look(&mut self, scene: &Scene, pace: Pace, tick: &mut Tick) -> Option<Change> {
+        let (from, to) = (self.snapshot.scene.instances.len(), scene.instances.len());
+        let Some(grid) = self.grid else { return (from + to > 0).then_some(Change::NoField) };
+        if from != to {
+            return Some(Change::Count { from, to });
+        }
+        let first = if self.cursor < to { self.cursor } else { 0 };
+        self.cursor = first + if pace == Pace::Background { SLICE } else { 0 };
+        let threshold = [self.settings.track.motion, grid.voxel];
+        let mut ranges = self.touched.drain(..).chain(std::iter::once(first..self.cursor));
+        ranges.find_map(|range| self.snapshot.compare(scene, range, threshold, tick))
+    }
+
+    /// Starts a build on `grid`, or on a new grid if there is none or the scene has left it.
+    fn start(
+        &mut self,
+        scene: &Scene,
+        grid: Option<Grid>,
+        pace: Pace,
+        tick: &mut Tick,
+    ) -> Result<()> {
+        scene.check()?;
+        let ProxySettings { field, track } = self.settings;
+        let is_fixed = !track.refit || matches!(field.extent, Extent::Bounds(_));
+        let (grid, decision) = match grid {
+            Some(grid) if is_fixed => (grid, Decision::Refreshed),
+            _ => match (grid, scene.bounds()) {
+                (Some(grid), bounds) if grid.bounds().contains(&bounds) => {
+                    (grid, Decision::Refreshed)
+                }
+                (Some(_), bounds) => (self.settings.grid_around(bounds)?, Decision::Refitted),
+                (None, bounds) => (self.settings.grid_around(bounds)?, Decision::Built),
+            },
+        };
+        let info = FieldInfo { grid, signed: field.signed, exact: field.exact };
+        let target = match self.spare.take().and_then(Arc::into_inner) {
+            Some(spare) if spare.info.grid.dims == grid.dims => GpuField { info, ..spare },
+            _ => GpuField::new(&self.gpu, info)?,
+        };
+        // From here a failure leaves the snapshot ahead of the field, so the next tick tries again.
+        self.change.get_or_insert(Change::NoField);
+        self.snapshot.retake(scene);
+        let uploaded = self.builder.set_scene(&self.snapshot.scene)?;
+        if pace == Pace::Blocking {
+            self.gpu.run(|recorder| self.builder.record(recorder, &target))?;
+            self.pending = None;
+            self.land(target);
+            tick.landed = true;
+        } else {
+            self.gpu.start(|recorder| self.builder.record(recorder, &target))?;
+            let is_finished = Arc::new(AtomicBool::new(false));
+            self.pending = Some((target, is_finished.clone()));
+            let finish = move || is_finished.store(true, Ordering::Release);
+            self.gpu.queue().on_submitted_work_done(finish);
+        }
+        (self.grid, self.change, tick.decision) = (Some(grid), None, decision);
+        (tick.mesh_bytes, tick.transform_bytes) = (uploaded.mesh_bytes, uploaded.transform_bytes);
+        self.stats.builds += 1;
+        self.stats.refits += u64::from(decision == Decision::Refitted);
+        self.stats.mesh_bytes += uploaded.mesh_bytes;
+        self.stats.transform_bytes += uploaded.transform_bytes;
+        Ok(())
+    }
+
+    fn land_if_finished(&mut self, pace: Pace) -> Result<bool> {
+        if self.pending.is_none() {
+            return Ok(false);
+        }
+        match pace {
+            Pace::Background => self.gpu.poll(wgpu::PollType::Poll)?,
+            Pace::Blocking => self.gpu.wait(None)?,
+        }
+        let finished = self.pending.take_if(|(_, is_finished)| {
+            pace == Pace::Blocking || is_finished.load(Ordering::Acquire)
+        });
+        Ok(finished.map(|(field, _)| self.land(field)).is_some())
+    }
+
+    fn land(&mut self, field: GpuField) {
+        self.spare = self.landed.replace(Arc::new(field));
+    }
+}
