@@ -2,7 +2,7 @@
 
 mod default;
 mod exact;
-mod oracle;
+pub mod oracle;
 mod samples;
-mod shapes;
+pub mod shapes;
 mod signed;

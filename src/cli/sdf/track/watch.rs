@@ -1,0 +1,121 @@
+//! Tracking files that are being edited.
+//!
+//! The files are polled. That also works on network drives and container mounts, which send no
+//! notice of a change, and for editors that save by renaming.
+
+use super::{Args, describe_landed, report};
+use crate::cli::sdf::export;
+use crate::cli::sdf::options::Input;
+use crate::cli::{Console, DeviceArgs, console};
+use proxyocc::formats::frames::Pattern;
+use proxyocc::formats::{field, file};
+use proxyocc::proxy::{Decision, ProxySettings, SceneProxy};
+use proxyocc::{Error, Result, ensure, in_file};
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+/// The time between two looks at the files. One is read once it has stayed the same for that long.
+const POLL: Duration = Duration::from_millis(40);
+/// The time between two tries at a scene that failed: it may wait for a file that we know not of.
+const RETRY: Duration = Duration::from_secs(1);
+
+type Stamp = Option<(SystemTime, u64)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let metadata = std::fs::metadata(path).ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
+
+/// The files of the scene, and whether they need reading.
+struct Files {
+    stamps: BTreeMap<PathBuf, Stamp>,
+    due: Option<Instant>,
+    /// The error that was printed last, unless the scene has been read since.
+    failure: Option<String>,
+}
+
+impl Files {
+    /// Whether the files have changed and then come to rest.
+    fn are_due(&mut self) -> bool {
+        for (path, known) in &mut self.stamps {
+            if std::mem::replace(known, stamp(path)) != *known {
+                self.due = Some(Instant::now() + POLL);
+            }
+        }
+        self.due.take_if(|due| *due <= Instant::now()).is_some()
+    }
+
+    /// Watches `paths` from now on. A new one has no stamp, so it is read again at rest.
+    fn follow(&mut self, paths: &[PathBuf]) {
+        let known = |path: &PathBuf| (path.clone(), self.stamps.get(path).copied().flatten());
+        (self.stamps, self.failure) = (paths.iter().map(known).collect(), None);
+    }
+
+    fn fail(&mut self, error: &Error, console: &Console) {
+        let message = error.to_string();
+        if self.failure.as_ref() != Some(&message) {
+            console.note(format_args!("{message}; keeping the last field until the next save"));
+        }
+        (self.due, self.failure) = (Some(Instant::now() + RETRY), Some(message));
+    }
+}
+
+fn read(args: &Args, output: &Path, proxy: &SceneProxy) -> Result<Input> {
+    let options = args.options.scene_options();
+    let input = Input::read(&args.scenes, &options, ProxySettings::default(), &args.overrides())?;
+    file::check_distinct(&input.files, field::files_written(output))?;
+    input.settings.grid_around(input.scene.bounds())?;
+    proxy.configure(input.settings)?;
+    proxy.touch(0..input.scene.instances.len());
+    Ok(input)
+}
+
+pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console) -> Result<Value> {
+    for path in &args.scenes {
+        let is_plain = !Pattern::new(path).is_sequence();
+        ensure!(is_plain, "--watch follows files, but {} is a sequence", path.display());
+        in_file(path, || Ok(std::fs::metadata(path)?))?;
+    }
+    file::check_distinct(&args.scenes, field::files_written(&output.at(1)))?;
+    let (gpu, proxy) = args.open(device, console)?;
+    let stamps = args.scenes.iter().map(|path| (path.clone(), stamp(path))).collect();
+    let started = Instant::now();
+    let mut files = Files { stamps, due: Some(started), failure: None };
+    console.note("watching; stop with Ctrl+C");
+    let (mut input, mut in_flight, mut number) = (None::<Input>, Value::Null, 1);
+    let mut is_building = false;
+    loop {
+        // The scene holds still while it is built, so that the report describes that field.
+        let mut is_fresh = false;
+        if !is_building && files.are_due() {
+            match read(args, &output.at(number), &proxy) {
+                Ok(new) => {
+                    files.follow(&new.files);
+                    (input, is_fresh) = (Some(new), true);
+                }
+                Err(error) => files.fail(&error, console),
+            }
+        }
+        if let Some(input) = &input {
+            let now = started.elapsed();
+            let tick = proxy.maintain(&input.scene, now.as_secs_f64())?;
+            if let Some(field) = proxy.field().filter(|_| tick.landed) {
+                describe_landed(&proxy, input, &mut in_flight, console)?;
+                let (path, field) = (output.at(number), field.download(&gpu)?);
+                let mut written = export::write(&path, &field, args.options.half, console)?;
+                in_flight["outputs"] = written["outputs"].take();
+                if console.wants_json() {
+                    console::print(|out| writeln!(out, "{in_flight}"))?;
+                }
+                number += 1;
+            }
+            if is_fresh || tick.decision.starts_build() {
+                in_flight = report(&format!("{now:.1?}"), &tick, started.elapsed() - now, console);
+            }
+            is_building = tick.decision.starts_build() || tick.decision == Decision::Building;
+        }
+        std::thread::sleep(if is_building { POLL / 20 } else { POLL });
+    }
+}

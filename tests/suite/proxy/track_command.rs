@@ -1,0 +1,149 @@
+//! `sdf track`.
+
+use super::mesh_json;
+use crate::field::{oracle, shapes};
+use crate::support::run::{Scratch, fixture};
+use proxyocc::formats::{field, scene};
+use serde_json::{Value, json};
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+/// A unit cube at `x` in a room whose grid has 20 voxels of size 1.
+fn write_scene(scratch: &Scratch, name: &str, x: f64) {
+    let scene = json!({
+        "meshes": { "cube": { "file": "cube.json" } },
+        "instances": [{ "mesh": "cube", "scale": [16, 16, 16] }, { "mesh": "cube", "translation": [x, 0, 0] }],
+        "proxy": { "resolution": 20 },
+    });
+    scratch.write(name, scene.to_string());
+}
+
+fn shot(places: &[f64]) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("cube.json", mesh_json(&shapes::cuboid([-0.5; 3], [0.5; 3])).to_string());
+    for (frame, &x) in (1..).zip(places) {
+        write_scene(&scratch, &format!("shot.{frame:04}.json"), x);
+    }
+    scratch
+}
+
+fn track(scratch: &Scratch, line: &str) -> Value {
+    scratch.json(&format!("sdf track {line}").split(' ').collect::<Vec<_>>())
+}
+
+fn decisions(summary: &Value) -> String {
+    let frames = summary["frames"].as_array().unwrap().iter();
+    frames.map(|frame| frame["decision"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn assert_shows(scratch: &Scratch, field: &str, scene: &str) {
+    let scene = scene::read(&scratch.path(scene), &Default::default()).unwrap().scene;
+    assert!(oracle::errors(&field::read(&scratch.path(field)).unwrap(), &scene, 8000).0 <= 0.87);
+}
+
+#[test]
+fn every_frame_of_a_sequence_gets_the_field_that_was_current() {
+    let scratch = shot(&[0.0, 0.3, 0.6, 0.6, 4.0, 20.0]);
+    let summary = track(&scratch, "shot.####.json -o out/f.%04d.ktx2");
+    assert_eq!(decisions(&summary), "built still refreshed still refreshed refitted");
+    let third = &summary["frames"][2];
+    assert_eq!(third["change"], json!({ "kind": "moved", "instance": 1, "voxels": 0.6 }));
+    assert_eq!((&third["frame"], &third["mesh_bytes"]), (&json!(3), &json!(0)));
+    assert_eq!(summary["outputs"].as_array().unwrap().len(), 6);
+    let bytes = |frame: u32| std::fs::read(scratch.path(format!("out/f.000{frame}.ktx2"))).unwrap();
+    assert!(bytes(1) == bytes(2) && bytes(2) != bytes(3) && bytes(3) == bytes(4));
+    for frame in [1, 3, 5, 6] {
+        assert_shows(&scratch, &format!("out/f.000{frame}.ktx2"), &format!("shot.000{frame}.json"));
+    }
+    track(&scratch, "shot.####.json -o last.ktx2");
+    assert!(std::fs::read(scratch.path("last.ktx2")).unwrap() == bytes(6));
+}
+
+#[test]
+fn options_change_the_schedule_and_the_last_change_still_lands() {
+    let scratch = shot(&[0.0, 2.0, 4.0, 6.0, -3.0, 20.0]);
+    let run = |options: &str| track(&scratch, &format!("shot.####.json -o f.ktx2 {options}"));
+    let slow = run("--interval 0.3 --fps 10 --frames 1-5");
+    assert_eq!(decisions(&slow), "built deferred deferred refreshed refreshed");
+    assert_shows(&scratch, "f.ktx2", "shot.0005.json");
+    let fixed = run("--motion 5 --no-refit");
+    assert_eq!(decisions(&fixed), "built still still refreshed refreshed refreshed");
+    assert!(fixed["grid"]["voxel"] == 1.0 && fixed["frames"][5]["share_left_out"] != 0.0);
+}
+
+#[test]
+fn an_animation_is_tracked_within_the_threshold() {
+    let (scratch, walker) = (Scratch::new(), fixture("meshes/walker.glb"));
+    let line = ["sdf", "track", &walker, "-o", "w.##.npy", "--fps", "8", "--resolution", "24"];
+    let summary = scratch.json(&line);
+    let rig = scene::read_rig(walker.as_ref(), &Default::default()).unwrap().rig;
+    assert_eq!(summary["frames"].as_array().unwrap().len(), rig.frame_count(8.0));
+    assert!(summary["totals"]["builds"].as_u64().unwrap() > 2);
+    for frame in 0..rig.frame_count(8.0) {
+        let field = field::read(&scratch.path(format!("w.{frame:02}.npy"))).unwrap();
+        let posed = rig.scene_at(frame as f64 / 8.0).unwrap();
+        assert!(oracle::errors(&field, &posed, 2000).0 <= 0.87 + 0.5, "frame {frame}");
+    }
+}
+
+#[test]
+fn bad_shots_are_refused() {
+    let scratch = shot(&[0.0, 1.0, 2.0]);
+    scratch.write("shot.0003.json", "{\"meshes\":");
+    scratch.write("file", "");
+    for (line, word) in [
+        ("shot.####.json -o f.ktx2", "shot.0003.json"),
+        ("shot.####.json -o f.ktx2 --frames 1-4", "shot.0004.json: this frame is missing"),
+        ("shot.####.json -o file/f.#.ktx2 --frames 1-2", "f.1.ktx2"),
+        ("none.####.json -o f.ktx2", "no file matches"),
+        ("cube.json -o f.ktx2 --fps 0", "--fps"),
+        ("cube.json -o f.ktx2 --motion -1", "motion"),
+        ("cube.json -o f.ktx2 --interval inf", "interval"),
+        ("shot.####.json -o f.ktx2 --watch", "is a sequence"),
+        ("none.json -o f.ktx2 --watch", "none.json"),
+    ] {
+        scratch.refuses(&format!("sdf track {line}").split(' ').collect::<Vec<_>>(), &[word]);
+    }
+    assert!(!scratch.path("f.ktx2").exists());
+}
+
+/// Ends a watch, however the test ends.
+struct Watch(Child);
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        drop((self.0.kill(), self.0.wait()));
+    }
+}
+
+#[test]
+fn a_watch_follows_edits_and_outlives_half_saved_files() {
+    let scratch = shot(&[0.0]);
+    let mut command =
+        scratch.command(&["sdf", "track", "shot.0001.json", "-o", "f.ktx2", "--watch"]);
+    let mut watch = Watch(command.stderr(Stdio::piped()).spawn().unwrap());
+    let (sender, lines) = mpsc::channel();
+    let stderr = BufReader::new(watch.0.stderr.take().unwrap());
+    std::thread::spawn(move || stderr.lines().try_for_each(|line| sender.send(line.ok()?).ok()));
+    let wait_for = |word: &str| {
+        while !lines.recv_timeout(Duration::from_secs(120)).expect(word).contains(word) {}
+    };
+    let lands = || {
+        wait_for("wrote f.ktx2");
+        assert_shows(&scratch, "f.ktx2", "shot.0001.json");
+    };
+    lands();
+    scratch.write("shot.0001.json", "{\"meshes\": {\"cu");
+    wait_for("keeping the last field");
+    write_scene(&scratch, "saved.tmp", 4.0);
+    std::fs::rename(scratch.path("saved.tmp"), scratch.path("shot.0001.json")).unwrap();
+    lands();
+    // A file that the scene names is watched too, and may be gone for a while.
+    std::fs::remove_file(scratch.path("cube.json")).unwrap();
+    wait_for("cube.json");
+    scratch.write("cube.json", mesh_json(&shapes::sphere(3)).to_string());
+    lands();
+}
