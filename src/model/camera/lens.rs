@@ -2,7 +2,7 @@
 
 use super::is_singular;
 use crate::{Result, ensure};
-use glam::{DMat3, DMat4, DVec3, DVec4, Vec4Swizzles};
+use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Vec4Swizzles};
 
 /// The view-space directions of the image's right, its top, and the way the camera looks.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,6 +77,21 @@ impl Lens {
         };
         let across = |row: DVec4| row.xyz().reject_from_normalized(forward).normalize();
         Axes { right: across(x), up: across(y), forward }
+    }
+
+    /// The height of the view; in perspective, at a distance of 1.
+    pub fn height(&self, axes: Axes) -> f64 {
+        self.size(axes, 1.0).y
+    }
+
+    /// The width and height of the view, as for [`Self::height`].
+    pub(crate) fn size(&self, axes: Axes, aspect: f64) -> DVec2 {
+        let matrix = self.clip_from_view(axes, aspect, [1.0, 2.0]);
+        let (w, forward) = (matrix.row(3), self.facing(axes).forward);
+        let scale = if self.is_perspective() { w.xyz().length() } else { w.w.abs() };
+        DVec2::from(
+            [0, 1].map(|row| 2.0 * scale / matrix.row(row).xyz().reject_from(forward).length()),
+        )
     }
 
     /// Clip from view, for a frame `aspect` times as wide as it is high.

@@ -1,9 +1,12 @@
 //! Cameras: a pose, a lens, and what their depth means.
 
+mod conventions;
 mod lens;
 mod rays;
 
+pub use conventions::Conventions;
 pub use lens::{Axes, Lens};
+pub use rays::DISTANCE_RANGE;
 
 use crate::{Result, ensure};
 use glam::{DAffine3, DMat3, DVec3};

@@ -3,10 +3,10 @@
 use super::{Camera, DepthKind, Lens, unit_columns};
 use crate::model::{PixelRays, Windows};
 use crate::{Result, bail, ensure};
-use glam::{DMat3, DMat4, DVec3, DVec4, Vec4Swizzles};
+use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Vec4Swizzles};
 
-/// A distance of this or more is background.
-const BACKGROUND: f64 = 1e10;
+/// A distance outside this open interval is background, whatever the camera.
+pub const DISTANCE_RANGE: [f32; 2] = [0.0, 1e10];
 /// Renderers that store the far plane for background miss it by a little.
 const FAR_MARGIN: f64 = 0.999;
 
@@ -71,6 +71,11 @@ impl ViewRays {
 impl Camera {
     /// The rays of the data window's pixels, for the camera's kind of depth.
     pub fn pixel_rays(&self, windows: &Windows) -> Result<PixelRays> {
+        self.stretched_rays(windows, DVec2::ONE)
+    }
+
+    /// The rays of a frame that spans `stretch` times the lens's view; -1 mirrors an axis.
+    pub(crate) fn stretched_rays(&self, windows: &Windows, stretch: DVec2) -> Result<PixelRays> {
         let Some(kind) = self.depth else {
             bail!(
                 "nothing says what the depth channel holds; give the camera a `depth` of planar, \
@@ -91,7 +96,7 @@ impl Camera {
             self.lens.clip_from_view(self.axes, aspect, clip),
             self.lens.facing(self.axes).forward,
         );
-        let clip_from_pixel = clip_from_pixel(windows);
+        let clip_from_pixel = DMat3::from_scale(stretch) * clip_from_pixel(windows);
 
         let one = DVec4::Z;
         let (numerator, denominator) = match (kind, self.near) {
@@ -113,7 +118,7 @@ impl Camera {
         // Distances are in world units, whatever the scale of the camera's object.
         let (pose, high) = match kind.is_device() {
             true => (self.world_from_view.matrix3, 1.0),
-            false => (unit_columns(self.world_from_view.matrix3), BACKGROUND.min(far * FAR_MARGIN)),
+            false => (unit_columns(self.world_from_view.matrix3), far * FAR_MARGIN),
         };
         Ok(PixelRays {
             origin: self.world_from_view.translation + pose * view.eye,
@@ -122,7 +127,7 @@ impl Camera {
             numerator,
             denominator,
             is_ray_length: matches!(kind, DepthKind::Ray | DepthKind::RayFromNear),
-            depth_range: [0.0, high as f32],
+            depth_range: [DISTANCE_RANGE[0], DISTANCE_RANGE[1].min(high as f32)],
         })
     }
 

@@ -1,1 +1,11 @@
-//! Tests.
+//! Cameras, capture files, `occlude` and `inspect`.
+
+mod cameras;
+mod checks;
+mod fields;
+mod files;
+mod gate;
+mod outputs;
+mod renderers;
+mod room;
+mod sequences;
