@@ -107,7 +107,7 @@ fn poses_of_each_form() {
 
 #[test]
 fn orthographic_lenses() {
-    let room = Room { lens: 11.0, is_ortho: true, ..Room::new() };
+    let room = Room { lens: 14.0, is_ortho: true, ..Room::new() };
     let planar = room.plane(1e10, |hit| hit.planar);
     assert_places(&room, &room.camera(), &planar);
     let (x, y) = room.half_view();
