@@ -149,7 +149,8 @@ fn heat_scale(tolerance: f32, misses: &[Miss]) -> impl Fn(Miss) -> [u8; 3] + Syn
             let share = ((excess / bottom).ln() / (top / bottom).ln()).clamp(0.0, 1.0);
             colorous::INFERNO.eval_continuous(0.55 + 0.45 * f64::from(share)).as_array()
         } else if error > 0.0 {
-            let level = 0.25 + 0.35 * (error / tolerance).min(1.0);
+            // A few steps keep a map of rounding noise small.
+            let level = 0.3 + 0.1 * (3.0 * (error / tolerance).min(1.0)).floor();
             [0.2, 0.4, 1.0].map(|tint| png::byte(tint * level))
         } else {
             [0; 3]
