@@ -19,6 +19,7 @@ mod field_space;
 mod normals;
 mod overlay;
 mod patches;
+mod reading;
 mod storage;
 mod suspects;
 
@@ -29,7 +30,7 @@ pub use normals::Agreement;
 pub use overlay::overlay;
 
 use crate::formats::capture::Capture;
-use crate::model::GBuffer;
+use crate::model::{GBuffer, Samples};
 use glam::DVec3;
 
 /// Something that a check noticed.
@@ -55,8 +56,11 @@ pub struct Report {
 /// Checks that a capture's depth, camera and normals describe one scene, finely enough.
 pub fn check(capture: &Capture) -> Report {
     let (agreement, fault) = normals::check(capture);
-    let findings =
-        [storage::check_half_depth(capture), storage::check_camera_space(capture), fault];
+    let findings = [
+        storage::check_half_depth(capture),
+        storage::check_camera_space(capture),
+        fault.or_else(|| storage::check_depth_range(capture)),
+    ];
     Report { agreement, findings: findings.into_iter().flatten().collect() }
 }
 
@@ -93,6 +97,11 @@ fn samples(frame: &GBuffer, count: usize) -> impl Iterator<Item = Sample> {
 fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
     let rank = (values.len().checked_sub(1)? as f64 * share).round() as usize;
     Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
+}
+
+/// One pixel of three planes.
+fn vector(planes: &[Samples; 3], index: usize) -> DVec3 {
+    DVec3::from(planes.each_ref().map(|plane| plane.get(index).into()))
 }
 
 /// A number to three significant digits, for a message.

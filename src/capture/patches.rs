@@ -1,6 +1,6 @@
 //! Small squares of a frame, and the planes that fit them.
 
-use super::lattice;
+use super::{lattice, vector};
 use crate::model::{GBuffer, Geometry, PixelRays, Samples};
 use glam::{DAffine3, DVec3};
 
@@ -14,8 +14,9 @@ const MOMENT: f64 = (TAPS as isize * REACH * (REACH + 1) / 3) as f64;
 const TAPS_ACROSS: usize = 320;
 /// Depth may scatter this many tap spacings around a plane; more is an edge.
 const ROUGHEST: f64 = 1.0;
-/// The length of the mean normal, below which a patch holds a corner or only noise.
-const LEAST_COHERENCE: f64 = 0.7;
+/// The length of the mean normal, below which a patch holds a corner, or grass or hair, whose mean
+/// normal faces the camera and not the way that the ground does.
+const LEAST_COHERENCE: f64 = 0.9;
 
 /// 7×7 taps, each of which has a normal.
 pub(super) struct Patch {
@@ -32,12 +33,18 @@ fn offsets() -> impl Iterator<Item = (isize, isize)> {
 }
 
 impl Patch {
-    /// About `count` patches, spread over the frame.
-    pub fn gather(frame: &GBuffer, stored_from_world: DAffine3, count: usize) -> Vec<Self> {
+    /// About `count` patches, spread over the frame, of `widening` times the usual size.
+    pub fn gather(
+        frame: &GBuffer,
+        stored_from_world: DAffine3,
+        count: usize,
+        widening: usize,
+    ) -> Vec<Self> {
         let window = frame.windows.data;
         let spacing = (window.width.max(window.height) / TAPS_ACROSS)
             .min(window.width.min(window.height) / 32)
-            .max(1);
+            .max(1)
+            * widening;
         let margin = REACH as usize * spacing;
         if window.width.min(window.height) <= 2 * margin {
             return Vec::new();
@@ -58,7 +65,13 @@ impl Patch {
                 }
             }
             patch.stored_normal = stored_from_world.transform_point3(sum / TAPS as f64);
-            (sum.length() > LEAST_COHERENCE * lengths).then_some(patch)
+            let coherence = sum.length() / lengths;
+            // Renderers average the normals within a pixel too, which shortens them. Normals that
+            // are short for another reason are all alike, or are stored as 0 to 1.
+            let is_whole = sum.length() > LEAST_COHERENCE * TAPS as f64
+                || coherence > 0.9999
+                || ((2.0 * patch.stored_normal - 1.0).length() - 1.0).abs() < 0.02;
+            (coherence > LEAST_COHERENCE && is_whole).then_some(patch)
         };
         lattice(window.width - 2 * margin, window.height - 2 * margin, count)
             .filter_map(patch)
@@ -103,8 +116,4 @@ impl Patch {
         let is_smooth = (squares - explained) / (TAPS as f64) < ROUGHEST.powi(2) * cell.length();
         cell.try_normalize().filter(|_| is_smooth)
     }
-}
-
-fn vector(planes: &[Samples; 3], index: usize) -> DVec3 {
-    DVec3::from(planes.each_ref().map(|plane| plane.get(index).into()))
 }

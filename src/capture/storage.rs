@@ -1,7 +1,8 @@
 //! Depth and positions that are stored in a way that loses the scene.
 
-use super::{Finding, Sample, quantile, rounded, samples};
+use super::{Finding, Sample, lattice, quantile, rounded, samples, vector};
 use crate::formats::capture::{Capture, Renderer};
+use crate::model::camera::DISTANCE_RANGE;
 use crate::model::{Geometry, Samples};
 use glam::{DAffine3, DVec2};
 use half::f16;
@@ -33,6 +34,34 @@ pub(super) fn check_half_depth(capture: &Capture) -> Option<Finding> {
             rounded(step),
             rounded(distance),
             if is_fault { ", which is too coarse for contact shadows" } else { "" }
+        ),
+    })
+}
+
+/// Notices depth that is nearly all taken for background, although it varies and has normals.
+pub(super) fn check_depth_range(capture: &Capture) -> Option<Finding> {
+    let frame = &capture.gbuffer;
+    let Geometry::Depth { depth, rays } = &frame.geometry else { return None };
+    let window = frame.windows.data;
+    let pixels = lattice(window.width, window.height, 600).map(|(x, y)| y * window.width + x);
+    let shaded = pixels.filter(|&index| vector(&frame.normals, index).length() > 1e-4);
+    let depths = shaded.map(|index| depth.get(index));
+    let [low, high] = rays.depth_range;
+    let (kept, mut lost): (Vec<_>, Vec<_>) = depths.partition(|&z| z > low && z < high);
+    // The sky repeats one value.
+    lost.retain(|z| z.abs() < DISTANCE_RANGE[1]);
+    lost.sort_by(f32::total_cmp);
+    lost.dedup();
+    (lost.len() >= 8.max(4 * kept.len())).then(|| Finding {
+        topic: "depth range",
+        is_fault: true,
+        message: format!(
+            "nearly all depth counts as background: it runs from {} to {}, and surfaces lie \
+             between {low} and {}. Depth must be positive, of the camera's kind, and in the units \
+             of its `far`",
+            lost[0],
+            lost[lost.len() - 1],
+            rounded(high.into())
         ),
     })
 }

@@ -1,115 +1,13 @@
 //! Other ways to read a capture, each of which undoes a common mistake.
 
 use super::patches::Patch;
+use super::reading::{FITTED_MARGIN, LEAST_MARGIN, Reading, has_depth};
 use super::{Agreement, rounded};
 use crate::formats::capture::Capture;
-use crate::model::Geometry;
-use crate::model::camera::{Camera, Conventions, DepthKind, Lens};
+use crate::model::camera::{Camera, DepthKind, Lens};
 use clap::ValueEnum;
-use glam::{BVec3, DAffine3, DMat3, DQuat, DVec2, DVec3, DVec4};
+use glam::{BVec3, DAffine3, DMat3, DQuat, DVec2, DVec3};
 use std::f64::consts::FRAC_PI_2;
-
-/// The degrees that a reading must gain.
-pub(super) const LEAST_MARGIN: f64 = 1.0;
-/// The same for one with fitted numbers, which can also soak up a little honest error.
-const FITTED_MARGIN: f64 = 3.0;
-
-/// A camera and conventions to read a capture with.
-#[derive(Clone)]
-pub(super) struct Reading {
-    camera: Option<Camera>,
-    conventions: Conventions,
-    /// How much wider and higher the view is than the lens says; negative if mirrored.
-    stretch: DVec2,
-    /// Whether device depth runs the other way.
-    is_reversed: bool,
-    /// How it differs from what was given, and what to do about that.
-    causes: Vec<String>,
-    pub margin: f64,
-}
-
-impl Reading {
-    pub fn given(&Capture { camera, conventions, .. }: &Capture) -> Self {
-        let causes = Vec::new();
-        Self {
-            camera,
-            conventions,
-            stretch: DVec2::ONE,
-            is_reversed: false,
-            causes,
-            margin: LEAST_MARGIN,
-        }
-    }
-
-    fn with(&self, cause: impl ToString, change: impl FnOnce(&mut Self)) -> Self {
-        let mut reading = self.clone();
-        reading.causes.push(cause.to_string());
-        change(&mut reading);
-        reading
-    }
-
-    fn with_camera(&self, cause: impl ToString, change: impl FnOnce(&mut Camera)) -> Self {
-        self.with(cause, |reading| reading.camera.as_mut().map_or((), change))
-    }
-
-    /// This reading with an option switched the other way.
-    fn toggled(
-        &self,
-        option: &str,
-        [on, off]: [&str; 2],
-        flag: fn(&mut Conventions) -> &mut bool,
-    ) -> Self {
-        let cause = match *flag(&mut { self.conventions }) {
-            false => format!("{on}: add {option}"),
-            true => format!("{off}: drop {option}"),
-        };
-        self.with(cause, |reading| *flag(&mut reading.conventions) ^= true)
-    }
-
-    /// Its causes as the end of a sentence.
-    pub fn explain(&self, given: &Self) -> String {
-        let flips_rows = self.conventions.bottom_up != given.conventions.bottom_up;
-        let doubt = match flips_rows && self.conventions.view_normals {
-            true => {
-                ". View-space normals with a negated y (--flip-normals=y) look the same; --overlay shows which it is"
-            }
-            false => "",
-        };
-        self.causes.join(", and if ") + doubt
-    }
-
-    pub fn world_from_stored(&self) -> Option<DAffine3> {
-        self.conventions.world_from_stored(self.camera.as_ref()).ok()
-    }
-
-    fn planes(&self, capture: &Capture, patches: &[&Patch]) -> Option<Vec<Option<DVec3>>> {
-        let windows = &capture.gbuffer.windows;
-        Some(match &capture.gbuffer.geometry {
-            Geometry::Depth { .. } => {
-                let stretch = self.stretch * self.conventions.row_order();
-                let mut rays = self.camera?.stretched_rays(windows, stretch).ok()?;
-                if self.is_reversed {
-                    for row in [&mut rays.numerator, &mut rays.denominator] {
-                        *row = DVec4::new(row.x, row.y, row.z + row.w, -row.w);
-                    }
-                }
-                patches.iter().map(|patch| patch.plane_from_depth(&rays)).collect()
-            }
-            Geometry::Positions(planes) => {
-                patches.iter().map(|p| p.plane_from_positions(planes, windows.data.width)).collect()
-            }
-        })
-    }
-
-    pub fn agreement(&self, capture: &Capture, patches: &[&Patch]) -> Option<Agreement> {
-        let planes = self.planes(capture, patches)?;
-        Agreement::measure(patches, &planes, self.world_from_stored()?, has_depth(capture))
-    }
-}
-
-fn has_depth(capture: &Capture) -> bool {
-    matches!(capture.gbuffer.geometry, Geometry::Depth { .. })
-}
 
 /// The readings that fit about as well as the best one, the simplest first.
 pub(super) fn likeliest(capture: &Capture, patches: &[&Patch]) -> Vec<Reading> {

@@ -30,6 +30,19 @@ fn with_normals(room: &Room, stored: impl Fn(DVec3) -> DVec3) -> Image {
     image
 }
 
+/// Each depth is one sample from up to `blur` pixels away, so edges fray too.
+fn blurred(room: &Room, blur: f64) -> Image {
+    let mut random = Random(1);
+    let sample = |i: usize| {
+        let [x, y] = [(); 2].map(|()| 0.5 + random.between(-blur, blur));
+        let hit = room.cast((i % room.width) as f64 + x, (i / room.width) as f64 + y);
+        hit.map_or(1e10, |hit| hit.planar as f32)
+    };
+    let mut image = room.image();
+    set(&mut image, "Z", Samples::F32((0..room.width * room.height).map(sample).collect()));
+    image
+}
+
 fn upside_down(mut image: Image) -> Image {
     let width = image.windows.data.width;
     for channel in &mut image.channels {
@@ -164,17 +177,42 @@ fn normal_maps_depth_of_field_and_noisy_edges_pass() {
         });
         passes(&image);
     }
-    // Each depth is one sample from a blur circle, so edges fray too.
     for blur in [1.0, 4.0, 20.0] {
-        let mut random = Random(1);
-        let sample = |i: usize| {
-            let [x, y] = [(); 2].map(|()| 0.5 + random.between(-blur, blur));
-            let hit = room.cast((i % room.width) as f64 + x, (i / room.width) as f64 + y);
-            hit.map_or(1e10, |hit| hit.planar as f32)
-        };
-        let mut image = plain.clone();
-        set(&mut image, "Z", Samples::F32((0..room.width * room.height).map(sample).collect()));
-        passes(&image);
+        passes(&blurred(&room, blur));
+    }
+}
+
+#[test]
+fn a_mistake_shows_through_a_strong_blur() {
+    let room = Room { width: 400, height: 240, ..Room::new() };
+    let scratch = room.stage(&blurred(&room, 5.0), &room.camera());
+    assert_eq!(problems(&scratch, ""), "");
+    assert_blames(&scratch, "--bottom-up", "drop --bottom-up");
+}
+
+#[test]
+fn distant_grass_passes() {
+    let room = Room::new();
+    // Upright blades, many to a pixel: their mean normal is short, and faces the camera.
+    let random = std::cell::RefCell::new(Random(1));
+    let blades = |_| 0.7 * room.eye.with_y(0.0).normalize() + random.borrow_mut().point(0.1);
+    assert_eq!(problems(&room.stage(&with_normals(&room, blades), &room.camera()), ""), "");
+}
+
+#[test]
+fn normals_that_no_option_explains_are_refused_too() {
+    let room = Room::new();
+    let image = with_normals(&room, |n| DVec3::new(n.y, n.x, n.z));
+    assert_blames(&room.stage(&image, &room.camera()), "", "disagree");
+}
+
+#[test]
+fn depth_that_would_all_be_background_is_refused() {
+    let room = Room::new();
+    for scale in [-1.0, 100.0] {
+        let mut image = room.image();
+        set(&mut image, "Z", room.plane(0.0, |hit| scale * hit.planar));
+        assert_blames(&room.stage(&image, &room.camera()), "", "counts as background");
     }
 }
 
