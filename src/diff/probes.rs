@@ -1,9 +1,9 @@
 //! Probe results as planes, one layer for each list.
 
 use super::content::Layer;
-use crate::Result;
 use crate::formats::json;
 use crate::model::{Image, Samples, Windows};
+use crate::{Error, Result};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
@@ -37,7 +37,8 @@ struct Segment {
 
 /// Booleans become integers and `null` becomes NaN, so that no tolerance covers a change in either.
 pub fn parse(text: &str) -> Result<Vec<Layer>> {
-    let Results { points, rays, segments } = json::parse(text)?;
+    let Results { points, rays, segments } = json::parse(text)
+        .map_err(|error| Error::invalid(format!("expected the results of `sdf probe`: {error}")))?;
     let point_planes = vec![
         ("inside_grid", flags(&points, |point| point.inside_grid)),
         ("distance", numbers(&points, |point| point.distance)),

@@ -54,8 +54,8 @@ def assert_frames(folder, frames):
 
 
 def test_a_range_is_split_into_chunks(start, tmp_path):
-    log = finish(start(Frames="1-3,4-7:3,6", ChunkSize=2))
-    assert log.count("--frames=") == 3
+    log = finish(start(Frames="1-3,4-6:2,7", ChunkSize=2))
+    assert "Chunks run: 3" in log
     assert_frames(tmp_path / OUTPUT, [1, 2, 3, 4, 6, 7])
 
 
