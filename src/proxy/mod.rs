@@ -10,12 +10,11 @@ pub use claim::Claim;
 pub use report::{Change, Decision, Tick, TrackingStats};
 pub use settings::ProxySettings;
 
-use crate::Result;
-use crate::field::{GpuField, read};
+use crate::field::{FieldBuilder, GpuField, read, share_outside};
 use crate::gpu::Gpu;
 use crate::model::query::{Answers, Queries, Sample};
-use crate::model::{Grid, Scene};
-use crate::{Error, field::FieldBuilder};
+use crate::model::{Extent, FieldSettings, Grid, Scene};
+use crate::{Error, Result, ensure};
 use glam::DVec3;
 use state::{Pace, State};
 use std::ops::Range;
@@ -71,8 +70,17 @@ impl SceneProxy {
     }
 
     /// Fits a new grid to the scene, builds the field and waits for it.
+    ///
+    /// Unless the field is exact, fixed bounds that hold no geometry are refused.
     pub fn build(&self, scene: &Scene) -> Result<()> {
-        self.state().rebuild(scene, true)
+        let mut state = self.state();
+        if let FieldSettings { extent: Extent::Bounds(_), exact: false, .. } = state.settings.field
+        {
+            scene.check()?;
+            let bounds = state.settings.grid_around(scene.bounds())?.bounds();
+            ensure!(share_outside(scene, bounds) < 1.0, "no geometry lies within the bounds");
+        }
+        state.rebuild(scene, true)
     }
 
     /// Builds the field again and waits for it. The grid stays, unless it has to be refitted.

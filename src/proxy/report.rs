@@ -14,7 +14,7 @@ pub enum Decision {
     Still,
     /// A change was found, and waits for the interval to pass or a refresh to land.
     Deferred,
-    /// Nothing: a refresh has yet to land.
+    /// Nothing: a refresh has yet to land, or another thread is using the proxy.
     Building,
     /// The first build with these settings started.
     Built,

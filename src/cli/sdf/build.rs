@@ -10,7 +10,10 @@ use proxyocc::model::FieldInfo;
 use proxyocc::proxy::ProxySettings;
 use proxyocc::{Result, ensure};
 use serde_json::Value;
+use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 /// Build a distance field from meshes and scenes
 #[derive(clap::Args)]
@@ -61,13 +64,12 @@ pub fn run(args: Args, device: &DeviceArgs, console: &Console) -> Result<Value> 
     let target = GpuField::new(&gpu, plan.info)?;
     let mut builder = FieldBuilder::new(&gpu);
     console.time("upload", || builder.set_scene(&plan.input.scene))?;
-    let progress = |done: f64| console.progress("building", (done * 1e3) as u64, 1000);
+    let progress = progress(console);
     let build = || gpu.run_with_progress(&progress, |recorder| builder.record(recorder, &target));
     console.time("build", build)?;
     let ambiguous = plan.info.signed.then(|| builder.ambiguous_voxels()).transpose()?;
     if let Some(count) = ambiguous {
-        let share = percent(count as f64 / plan.info.grid.voxel_count() as f64);
-        console.note(format_args!("the sign is ambiguous in {count} voxels ({share})"));
+        console.note(info::ambiguity(count, &plan.info));
     }
     // The builder's memory is better spent on the copy.
     drop(builder);
@@ -78,6 +80,20 @@ pub fn run(args: Args, device: &DeviceArgs, console: &Console) -> Result<Value> 
     }
     summary["adapter"] = device::report(&gpu, console);
     Ok(summary)
+}
+
+/// Shows the share of a stage that is done: as a bar on a terminal, and in a log as a line now and
+/// then.
+fn progress(console: &Console) -> impl Fn(f64) + Sync {
+    const SECONDS_A_LINE: u64 = 2;
+    let (started, lines) = (Instant::now(), AtomicU64::new(0));
+    move |done| {
+        console.progress("building", (done * 1e3) as u64, 1000);
+        let due = started.elapsed().as_secs() / SECONDS_A_LINE;
+        if lines.swap(due, Ordering::Relaxed) < due && !std::io::stderr().is_terminal() {
+            console.note(format_args!("building: {:.0}% of this stage", done * 100.0));
+        }
+    }
 }
 
 impl Plan {

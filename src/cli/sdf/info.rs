@@ -51,3 +51,8 @@ pub fn describe(info: &FieldInfo) -> String {
         HumanBytes(grid.memory_bytes()),
     )
 }
+
+/// How many voxels of a signed field had a sign that was in doubt.
+pub fn ambiguity(count: u64, info: &FieldInfo) -> String {
+    format!("the sign is ambiguous in {count} of {} voxels", info.grid.voxel_count())
+}

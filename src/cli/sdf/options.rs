@@ -1,7 +1,7 @@
 //! The options that `build` and `track` share.
 
 use proxyocc::formats::scene::{self, SceneFile, SceneOptions};
-use proxyocc::model::{Extent, ProxyOverrides, Scene, Up};
+use proxyocc::model::{Extent, Grid, ProxyOverrides, Scene, Up};
 use proxyocc::proxy::ProxySettings;
 use proxyocc::{Result, field};
 use rayon::prelude::*;
@@ -98,7 +98,7 @@ impl Input {
     }
 
     /// The share of the surface area that a build on `grid` leaves out.
-    pub fn left_out(&self, grid: &proxyocc::model::Grid) -> f64 {
+    pub fn left_out(&self, grid: &Grid) -> f64 {
         let ProxySettings { field, track } = self.settings;
         let is_fixed = matches!(field.extent, Extent::Bounds(_)) || !track.refit;
         if is_fixed && !field.exact {

@@ -56,5 +56,5 @@ pub fn ticks(low: f64, high: f64, step: f64) -> impl Iterator<Item = (f64, Strin
 /// A number with as many decimals as tell it from one that is `step` away.
 pub fn label(value: f64, step: f64) -> String {
     let decimals = (-step.log10() - 1e-9).ceil().max(0.0) as usize;
-    format!("{value:.decimals$}")
+    if value.abs() < 1e12 { format!("{value:.decimals$}") } else { format!("{value:.2e}") }
 }

@@ -7,6 +7,6 @@ mod render;
 mod slice;
 
 pub use plot::{contact_sheet, plot_slice};
-pub use probe::{precompile_probe, probe};
+pub use probe::probe;
 pub use render::{default_camera, render};
 pub use slice::{Axis, slice};

@@ -33,7 +33,7 @@ pub fn plot_slice(gpu: &Gpu, field: &GpuField, axis: Axis, at: f64) -> Result<Rg
     let step = round_step(pixel * (width_of(&longest) + MARGIN).max(80) as f64);
     let marks = |axis: Axis| {
         let (low, high) = (bounds.min[axis as usize], bounds.max[axis as usize]);
-        ticks(low, high, step).map(move |(at, text)| (((at - low) / pixel) as i64, text))
+        ticks(low, high, step).map(move |(at, text)| (i64::from(((at - low) / pixel) as i32), text))
     };
     let [width, height] = size.as_i64vec2().into();
     let left = 2 * MARGIN + 2 * GLYPH + width_of(&longest);
@@ -104,10 +104,11 @@ impl Palette {
         Self { signed: info.signed, low, high, contour: round_step((high - low) / lines) }
     }
 
-    /// Inside is blue and outside orange, each pale at the surface. Without a sign it is viridis.
+    /// Inside is blue and outside orange, each pale at the surface. Without a sign it is viridis,
+    /// stretched near 0 so that walls stand out.
     fn colour(&self, distance: f64) -> [f64; 3] {
         let (map, share) = match (self.signed, distance < 0.0) {
-            (false, _) => (colorous::VIRIDIS, distance / self.high),
+            (false, _) => (colorous::VIRIDIS, (distance / self.high).sqrt()),
             (true, true) => (colorous::BLUES, 0.35 + 0.6 * distance / self.low),
             (true, false) => (colorous::ORANGES, 0.15 + 0.65 * distance / self.high),
         };

@@ -8,7 +8,6 @@ use crate::model::query::{Answers, DEFAULT_BIAS_VOXELS, Queries, Ray, Sample, Se
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3, Vec4};
 
-const PASS: &str = "proxy_probe";
 const POINTS: &str = "const KIND = POINTS;";
 const RAYS: &str = "const KIND = RAYS;";
 const SEGMENTS: &str = "const KIND = SEGMENTS;";
@@ -68,11 +67,6 @@ pub fn probe(gpu: &Gpu, field: &GpuField, queries: &Queries) -> Result<Answers> 
             |_, occluded: f32| occluded != 0.0,
         )?,
     })
-}
-
-/// Compiles what [`probe`] needs for each kind of query, so that it starts at once.
-pub fn precompile_probe(gpu: &Gpu) {
-    gpu.compile(&[POINTS, RAYS, SEGMENTS].map(|kind| (PASS, kind)));
 }
 
 /// Moves queries next to the grid in f64, so that f32 keeps their precision there.
@@ -140,7 +134,7 @@ impl Pass<'_> {
             let raw = gpu.buffer("answers", bytes, wgpu::BufferUsages::STORAGE);
             gpu.run(|recorder| {
                 let groups = [count.div_ceil(64), 1, 1];
-                let kernel = gpu.kernel(PASS, kind);
+                let kernel = gpu.kernel("proxy_probe", kind);
                 recorder.dispatch(&kernel, &[&params, &field.texture, &packed, &raw], groups);
                 Ok(())
             })?;

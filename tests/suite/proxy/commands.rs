@@ -1,6 +1,6 @@
 //! `sdf build`, `sdf info`, `sdf export` and `sdf probe`.
 
-use super::{box_distance, mesh_json, tabulate, unit_grid};
+use super::{box_distance, mesh_json, tabulate, unit_grid, words};
 use crate::field::shapes;
 use crate::support::run::Scratch;
 use proxyocc::formats::field;
@@ -14,10 +14,6 @@ fn folder() -> Scratch {
     let floor = tabulate(unit_grid(8), false, |p| p.y.abs());
     field::write(&scratch.path("floor.ktx2"), &floor, false).unwrap();
     scratch
-}
-
-fn words(line: &str) -> Vec<&str> {
-    line.split(' ').collect()
 }
 
 #[test]

@@ -48,3 +48,7 @@ fn mesh_json(triangles: &[Corners]) -> Value {
     let indices: Vec<_> = (0..triangles.len()).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
     json!({ "positions": triangles.concat(), "triangles": indices })
 }
+
+fn words(line: &str) -> Vec<&str> {
+    line.split(' ').collect()
+}

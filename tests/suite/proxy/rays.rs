@@ -3,7 +3,8 @@
 use super::{ask, field_of, tabulate, unit_grid};
 use crate::field::oracle::{self, Corners};
 use crate::field::shapes;
-use crate::support::random::Random;
+use crate::support::{random::Random, run::sample};
+use proxyocc::formats::scene;
 use proxyocc::glam::{DAffine3, DQuat, DVec3, UVec3};
 use proxyocc::model::query::{Queries, Ray, Segment};
 use proxyocc::model::{Extent, Field, FieldSettings, Grid};
@@ -60,6 +61,18 @@ fn no_line_passes_through_a_speck_a_sliver_or_a_thin_wall() {
         for field in both_fields(&triangles, FieldSettings { extent, ..oracle::at(resolution) }) {
             assert_watertight(&field, &triangles);
         }
+    }
+}
+
+#[test]
+#[ignore = "needs the samples"]
+fn no_line_passes_through_a_real_mesh() {
+    for (name, signed) in [("stanford-bunny.obj", true), ("apartment.glb", false)] {
+        let path = sample(&format!("meshes/{name}"));
+        let scene = scene::read(path.as_ref(), &Default::default()).unwrap().scene;
+        let triangles: Vec<_> = oracle::triangles(&scene).into_iter().step_by(5).collect();
+        let field = oracle::build(&scene, FieldSettings { signed, ..oracle::at(96) });
+        assert_watertight(&field, &triangles);
     }
 }
 

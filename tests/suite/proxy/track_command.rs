@@ -1,6 +1,6 @@
 //! `sdf track`.
 
-use super::mesh_json;
+use super::{mesh_json, words};
 use crate::field::{oracle, shapes};
 use crate::support::run::{Scratch, fixture};
 use proxyocc::formats::{field, scene};
@@ -30,7 +30,7 @@ fn shot(places: &[f64]) -> Scratch {
 }
 
 fn track(scratch: &Scratch, line: &str) -> Value {
-    scratch.json(&format!("sdf track {line}").split(' ').collect::<Vec<_>>())
+    scratch.json(&words(&format!("sdf track {line}")))
 }
 
 fn decisions(summary: &Value) -> String {
@@ -90,6 +90,66 @@ fn an_animation_is_tracked_within_the_threshold() {
 }
 
 #[test]
+fn nodes_and_morphs_move_the_field_and_only_morphs_upload_a_mesh() {
+    let scratch = shot(&[0.0]);
+    // A triangle and its morph target; key times; a node's places; its morph weights.
+    let floats: [&[f32]; 5] = [
+        &[0., 0., 0., 3., 0., 0., 0., 3., 0.],
+        &[0., 0., 0., 0., 0., 0., 0., 0., 4.],
+        &[0., 1., 2., 3.],
+        &[0., 0., 0., 2., 0., 0., 2., 0., 0., 2., 0., 0.],
+        &[0., 0., 1., 1.],
+    ];
+    scratch.write("a.bin", bytemuck::cast_slice(&floats.concat()));
+    let accessor = |(first, count, kind): (u32, u32, &str)| json!({ "bufferView": 0, "byteOffset": 4 * first, "componentType": 5126, "count": count, "type": kind });
+    let runs =
+        [(0, 3, "VEC3"), (9, 3, "VEC3"), (18, 4, "SCALAR"), (22, 4, "VEC3"), (34, 4, "SCALAR")];
+    let channel =
+        |sampler: u32, path| json!({ "sampler": sampler, "target": { "node": 0, "path": path } });
+    let gltf = json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "targets": [{ "POSITION": 1 }] }] }],
+        "animations": [{
+            "samplers": [{ "input": 2, "output": 3 }, { "input": 2, "output": 4 }],
+            "channels": [channel(0, "translation"), channel(1, "weights")],
+        }],
+        "buffers": [{ "uri": "a.bin", "byteLength": 152 }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 152 }],
+        "accessors": runs.map(accessor),
+    });
+    scratch.write("a.gltf", gltf.to_string());
+    let summary = track(&scratch, "shot.0001.json a.gltf -o f.ktx2 --fps 1");
+    assert_eq!(decisions(&summary), "built refreshed refreshed still");
+    let [moved, morphed] = [1, 2].map(|frame| &summary["frames"][frame]);
+    assert!(moved["change"]["voxels"] == 2.0 && moved["mesh_bytes"] == 0, "{moved}");
+    assert!(morphed["change"]["voxels"] == 4.0 && morphed["mesh_bytes"] == 48, "{morphed}");
+}
+
+#[test]
+fn a_signed_field_follows_its_solid_and_counts_doubtful_voxels() {
+    let scratch = Scratch::new();
+    let mut open = shapes::cuboid([2.0, 0.0, 0.0], [3.0, 1.0, 1.0]);
+    open.pop();
+    scratch.write("s.1.json", mesh_json(&shapes::cuboid([0.0; 3], [1.0; 3])).to_string());
+    scratch.write("s.2.json", mesh_json(&open).to_string());
+    scratch.write("q.json", r#"{"points": [[0.3, 0.5, 0.5], [2.3, 0.5, 0.5]]}"#);
+    let options = "--signed --exact --resolution 40 --bounds -0.5,-0.5,-0.5,3.5,1.5,1.5";
+    let summary = track(&scratch, &format!("s.#.json -o f.#.ktx2 {options}"));
+    let doubtful =
+        [0, 1].map(|frame| summary["frames"][frame]["ambiguous_voxels"].as_u64().unwrap());
+    assert!(doubtful[0] == 0 && doubtful[1] > 0, "{doubtful:?}");
+    for (name, expected) in [("f.1.ktx2", [-0.3, 1.3]), ("f.2.ktx2", [1.7, -0.3])] {
+        let points = scratch.json(&["sdf", "probe", name, "q.json"])["points"].take();
+        let found = [0, 1].map(|index| points[index]["distance"].as_f64().unwrap());
+        assert!((0..2).all(|i| (found[i] - expected[i]).abs() < 1e-3), "{name}: {found:?}");
+    }
+    let build = format!("sdf build s.2.json -o b.ktx2 {options}");
+    assert_eq!(scratch.json(&words(&build))["ambiguous_voxels"], doubtful[1]);
+}
+
+#[test]
 fn bad_shots_are_refused() {
     let scratch = shot(&[0.0, 1.0, 2.0]);
     scratch.write("shot.0003.json", "{\"meshes\":");
@@ -105,7 +165,7 @@ fn bad_shots_are_refused() {
         ("shot.####.json -o f.ktx2 --watch", "is a sequence"),
         ("none.json -o f.ktx2 --watch", "none.json"),
     ] {
-        scratch.refuses(&format!("sdf track {line}").split(' ').collect::<Vec<_>>(), &[word]);
+        scratch.refuses(&words(&format!("sdf track {line}")), &[word]);
     }
     assert!(!scratch.path("f.ktx2").exists());
 }
@@ -138,6 +198,8 @@ fn a_watch_follows_edits_and_outlives_half_saved_files() {
     lands();
     scratch.write("shot.0001.json", "{\"meshes\": {\"cu");
     wait_for("keeping the last field");
+    scratch.write("shot.0001.json", r#"{"positions": [[0,0,0]], "triangles": [[0,0,0]]}"#);
+    wait_for("single point");
     write_scene(&scratch, "saved.tmp", 4.0);
     std::fs::rename(scratch.path("saved.tmp"), scratch.path("shot.0001.json")).unwrap();
     lands();

@@ -67,6 +67,12 @@ fn build_refresh_and_destroy_work_without_tracking() {
     assert!((proxy.grid().unwrap().voxel - VOXEL / 4.0).abs() < 1e-9);
     proxy.destroy();
     assert!(proxy.field().is_none());
+
+    let mut cropped = settings(0.0);
+    cropped.field.extent = Extent::Bounds(super::unit_grid(1).bounds());
+    proxy.configure(cropped).unwrap();
+    let elsewhere = shapes::moved(scene, DAffine3::from_translation(DVec3::splat(9.0)));
+    assert!(proxy.build(&elsewhere).unwrap_err().to_string().contains("no geometry"));
 }
 
 #[test]

@@ -103,7 +103,7 @@ fn describe_landed(
     console: &Console,
 ) -> Result<()> {
     let Some(field) = proxy.field() else { return Ok(()) };
-    entry["grid"] = info::summary(&field.info)["grid"].take();
+    entry["grid"] = json!(field.info.grid);
     let left_out = input.left_out(&field.info.grid);
     entry["share_left_out"] = left_out.into();
     if left_out > 0.0 {
@@ -114,7 +114,7 @@ fn describe_landed(
     if field.info.signed {
         let count = proxy.ambiguous_voxels()?;
         entry["ambiguous_voxels"] = count.into();
-        console.note(format_args!("  the sign is ambiguous in {count} voxels"));
+        console.note(format_args!("  {}", info::ambiguity(count, &field.info)));
     }
     Ok(())
 }

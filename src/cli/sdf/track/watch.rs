@@ -32,7 +32,7 @@ fn stamp(path: &Path) -> Stamp {
 struct Files {
     stamps: BTreeMap<PathBuf, Stamp>,
     due: Option<Instant>,
-    /// The error that was printed last, unless the scene has been read since.
+    /// The error that was printed last, unless a scene has been taken since.
     failure: Option<String>,
 }
 
@@ -47,10 +47,16 @@ impl Files {
         self.due.take_if(|due| *due <= Instant::now()).is_some()
     }
 
-    /// Watches `paths` from now on. A new one has no stamp, so it is read again at rest.
+    /// Watches `paths` from now on. A new one may have changed since it was read, so it is due again.
     fn follow(&mut self, paths: &[PathBuf]) {
-        let known = |path: &PathBuf| (path.clone(), self.stamps.get(path).copied().flatten());
-        (self.stamps, self.failure) = (paths.iter().map(known).collect(), None);
+        let before = std::mem::take(&mut self.stamps);
+        for path in paths {
+            let known = before.get(path).copied().unwrap_or_else(|| {
+                self.due = Some(Instant::now() + POLL);
+                stamp(path)
+            });
+            self.stamps.insert(path.clone(), known);
+        }
     }
 
     fn fail(&mut self, error: &Error, console: &Console) {
@@ -66,7 +72,6 @@ fn read(args: &Args, output: &Path, proxy: &SceneProxy) -> Result<Input> {
     let options = args.options.scene_options();
     let input = Input::read(&args.scenes, &options, ProxySettings::default(), &args.overrides())?;
     file::check_distinct(&input.files, field::files_written(output))?;
-    input.settings.grid_around(input.scene.bounds())?;
     proxy.configure(input.settings)?;
     proxy.touch(0..input.scene.instances.len());
     Ok(input)
@@ -98,9 +103,18 @@ pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console
                 Err(error) => files.fail(&error, console),
             }
         }
-        if let Some(input) = &input {
-            let now = started.elapsed();
-            let tick = proxy.maintain(&input.scene, now.as_secs_f64())?;
+        let now = started.elapsed();
+        let tick = input.as_ref().map(|input| proxy.maintain(&input.scene, now.as_secs_f64()));
+        let tick = match tick.transpose() {
+            // A scene that reads well may still have no field, as when it is a single point.
+            Err(error @ Error::Invalid(_)) => {
+                files.fail(&error, console);
+                input = None;
+                None
+            }
+            other => other?,
+        };
+        if let Some((input, tick)) = input.as_ref().zip(tick) {
             if let Some(field) = proxy.field().filter(|_| tick.landed) {
                 describe_landed(&proxy, input, &mut in_flight, console)?;
                 let (path, field) = (output.at(number), field.download(&gpu)?);
@@ -114,6 +128,7 @@ pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console
             if is_fresh || tick.decision.starts_build() {
                 in_flight = report(&format!("{now:.1?}"), &tick, started.elapsed() - now, console);
             }
+            files.failure.take_if(|_| is_fresh);
             is_building = tick.decision.starts_build() || tick.decision == Decision::Building;
         }
         std::thread::sleep(if is_building { POLL / 20 } else { POLL });
