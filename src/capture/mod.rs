@@ -58,6 +58,7 @@ pub fn check(capture: &Capture) -> Report {
     let (agreement, fault) = normals::check(capture);
     let findings = [
         storage::check_half_depth(capture),
+        storage::check_position_step(capture),
         storage::check_camera_space(capture),
         fault.or_else(|| storage::check_depth_range(capture)),
     ];

@@ -3,7 +3,7 @@
 use super::{Finding, Sample, lattice, quantile, rounded, samples, vector};
 use crate::formats::capture::{Capture, Renderer};
 use crate::model::camera::DISTANCE_RANGE;
-use crate::model::{Geometry, Samples};
+use crate::model::{Aabb, Geometry, Samples};
 use glam::{DAffine3, DVec2};
 use half::f16;
 
@@ -34,6 +34,27 @@ pub(super) fn check_half_depth(capture: &Capture) -> Option<Finding> {
             rounded(step),
             rounded(distance),
             if is_fault { ", which is too coarse for contact shadows" } else { "" }
+        ),
+    })
+}
+
+/// Notices positions so far from the origin that their type cannot hold the scene's detail.
+pub(super) fn check_position_step(capture: &Capture) -> Option<Finding> {
+    let Geometry::Positions([plane, ..]) = &capture.gbuffer.geometry else { return None };
+    let points: Vec<_> = samples(&capture.gbuffer, 600).map(|pixel| pixel.position).collect();
+    let size = Aabb::around(points.iter().copied()).size().length();
+    let mut reaches: Vec<_> = points.iter().map(|point| point.abs().max_element()).collect();
+    let reach = quantile(&mut reaches, 0.5)?;
+    let epsilon = if matches!(plane, Samples::F16(_)) { f16::EPSILON.into() } else { f32::EPSILON };
+    let step = reach.log2().floor().exp2() * f64::from(epsilon);
+    (size > 0.0 && step > COARSEST_STEP * size).then(|| Finding {
+        topic: "position step",
+        is_fault: true,
+        message: format!(
+            "the position pass moves in steps of {} world units, in a view only {} across. Use \
+             depth and a camera, or 32-bit positions nearer the origin",
+            rounded(step),
+            rounded(size)
         ),
     })
 }

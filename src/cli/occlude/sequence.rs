@@ -35,6 +35,12 @@ pub fn run(
         Some((frame, decoded.take_if(|(number, _)| *number == frame).map(|(_, capture)| capture)))
     };
     let (done, is_lost) = (AtomicU64::new(0), AtomicBool::new(false));
+    let show = |done| {
+        if frames.len() > 1 {
+            job.console.progress("frames", done, frames.len() as u64);
+        }
+    };
+    show(0);
     let work = || {
         let mut results = Vec::new();
         while let Some((frame, capture)) = next().filter(|_| !is_lost.load(Relaxed)) {
@@ -45,9 +51,7 @@ pub fn run(
                 Err(error) => job.console.note(format_args!("error: frame {frame}: {error}")),
                 Ok(_) => {}
             }
-            if frames.len() > 1 {
-                job.console.progress("frames", done.fetch_add(1, Relaxed) + 1, frames.len() as u64);
-            }
+            show(done.fetch_add(1, Relaxed) + 1);
             results.push((frame, result));
         }
         results

@@ -6,7 +6,7 @@ use super::renderer::header_camera;
 use super::{Choice, Needs, Renderer, Request, Role};
 use crate::formats::exr::ExrFile;
 use crate::model::camera::{Camera, Conventions, DepthKind};
-use crate::model::{PixelRays, Windows};
+use crate::model::{PixelRays, Windows, limits};
 use crate::{Error, Result, ensure, in_file};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -83,6 +83,14 @@ impl CaptureFiles {
     pub fn require(&self, needs: Needs) -> Result<()> {
         in_file(&self.path, || {
             let windows = self.windows()?;
+            // Its own part may never be decoded, which is when the size would be checked.
+            let data = windows.data;
+            ensure!(
+                data.width.max(data.height) <= limits::IMAGE_SIDE && data.area() <= limits::PIXELS,
+                "the data window is {data}; the limit is {} pixels a side and {} in all",
+                limits::IMAGE_SIDE,
+                limits::PIXELS
+            );
             for role in self.roles(needs) {
                 let display = self.choice(role)?.windows.display;
                 ensure!(

@@ -161,5 +161,6 @@ pub(super) fn list_channels(parts: &[Part]) -> String {
         }
     };
     let listed: Vec<_> = passes.iter().take(MOST).map(describe).collect();
-    listed.join(", ") + if passes.len() > MOST { ", ..." } else { "" }
+    listed.join(", ").replace(char::is_control, "\u{fffd}")
+        + if passes.len() > MOST { ", ..." } else { "" }
 }

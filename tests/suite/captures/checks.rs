@@ -217,6 +217,14 @@ fn depth_that_would_all_be_background_is_refused() {
 }
 
 #[test]
+fn positions_too_far_out_for_their_type_are_refused() {
+    let room = Room::new();
+    let mut image = without(room.image(), "Z");
+    room.set_vector(&mut image, "P.X P.Y P.Z", |hit| hit.position + 5e6);
+    assert_blames(&room.stage(&image, &room.camera()), "", "steps of 0.5 world units");
+}
+
+#[test]
 fn half_device_depth_is_measured_and_refused_if_coarse() {
     let room = Room::new();
     let stage = |slope: f64, offset: f64, clear| {
