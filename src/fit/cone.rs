@@ -1,6 +1,6 @@
 //! The geometry of a tapered capsule.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec2, DVec3};
 
 /// The hull of two spheres.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,22 @@ impl Cone {
             let centre = (along - across_squared.sqrt() * tangent).clamp(0.0, length);
             ((along - centre).powi(2) + across_squared).sqrt() - (radius - sine * centre)
         }
+    }
+
+    /// Points on the surface, in a spiral from one tip to the other, evenly spread if not tapered.
+    pub fn surface(&self, count: usize) -> impl Iterator<Item = DVec3> {
+        let (axis, length) = (self.b - self.a).normalize_and_length();
+        let (u, v) = axis.any_orthonormal_pair();
+        let turn = DVec2::from_angle(std::f64::consts::PI * (3.0 - 5f64.sqrt()));
+        let [start, end] = self.radii;
+        (0..count).scan(DVec2::X, move |around, index| {
+            *around = turn.rotate(*around);
+            let along = (index as f64 + 0.5) / count as f64 * (start + length + end) - start;
+            let centre = along.clamp(0.0, length);
+            let radius = start + (end - start) * centre / length.max(f64::MIN_POSITIVE);
+            let across = (radius.powi(2) - (along - centre).powi(2)).max(0.0).sqrt();
+            Some(self.a + axis * along + (u * around.x + v * around.y) * across)
+        })
     }
 
     /// The radii follow the area of the cross-section, so a stretched limb gets no thicker.

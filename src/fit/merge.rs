@@ -4,6 +4,7 @@ use super::samples::Sample;
 use crate::model::rig::{Node, Pose};
 use glam::DVec3;
 use std::collections::BTreeMap;
+use std::iter::successors;
 
 /// Fewer samples than this cannot settle the eight numbers of a capsule.
 const FEWEST_SAMPLES: usize = 8;
@@ -18,8 +19,10 @@ pub(super) struct Group {
     pub bones: Vec<usize>,
     /// Indices of samples.
     pub samples: Vec<usize>,
-    /// How much skin would be left behind if the bone turned and its capsule did not.
-    leverage: f64,
+    /// The weighted sum of the samples' offsets from the joint.
+    moment: DVec3,
+    /// The weighted sum of their distances from it.
+    reach: f64,
 }
 
 impl Group {
@@ -29,9 +32,20 @@ impl Group {
 
     fn add(&mut self, indices: &[usize], samples: &[Sample], rest: &Pose) {
         let pivot = rest.world_from_node[self.node].translation;
-        let lever = |&i: &usize| samples[i].weight * samples[i].position.distance(pivot);
-        self.leverage += indices.iter().map(lever).sum::<f64>();
+        for &index in indices {
+            let lever = (samples[index].position - pivot) * samples[index].weight;
+            self.moment += lever;
+            self.reach += lever.length();
+        }
         self.samples.extend(indices);
+    }
+
+    /// How much skin would be left behind if the bone turned and its capsule did not.
+    ///
+    /// A slice of the trunk surrounds its joint and mostly turns in place, while a limb swings. A
+    /// bone with nothing above it to join carries the rest, so all of its skin counts.
+    fn leverage(&self, has_ancestor: bool) -> f64 {
+        if has_ancestor { self.moment.length() + 0.1 * self.reach } else { 4.0 * self.reach }
     }
 }
 
@@ -42,19 +56,25 @@ impl Group {
 pub(super) fn groups(samples: &[Sample], nodes: &[Node], rest: &Pose, most: usize) -> Vec<Group> {
     let mut groups = BTreeMap::new();
     for (index, &Sample { bone: node, .. }) in samples.iter().enumerate() {
-        let empty = || Group { node, bones: vec![node], samples: Vec::new(), leverage: 0.0 };
+        let empty = || Group {
+            node,
+            bones: vec![node],
+            samples: Vec::new(),
+            moment: DVec3::ZERO,
+            reach: 0.0,
+        };
         groups.entry(node).or_insert_with(empty).add(&[index], samples, rest);
     }
     while groups.len() > 1 {
         let must_go = |group: &&Group| groups.len() > most || group.samples.len() < FEWEST_SAMPLES;
-        let least =
-            groups.values().filter(must_go).min_by(|a, b| a.leverage.total_cmp(&b.leverage));
-        let Some(small) = least.map(|group| group.node).and_then(|node| groups.remove(&node))
-        else {
-            break;
+        let rank = |group: &Group| {
+            let mut above = successors(nodes[group.node].parent, |&node| nodes[node].parent);
+            let ancestor = above.find(|node| groups.contains_key(node));
+            (group.leverage(ancestor.is_some()), group.node, ancestor)
         };
-        let mut ancestors = std::iter::successors(Some(small.node), |&node| nodes[node].parent);
-        let ancestor = ancestors.find(|node| groups.contains_key(node));
+        let least = groups.values().filter(must_go).map(rank).min_by(|a, b| a.0.total_cmp(&b.0));
+        let Some((_, node, ancestor)) = least else { break };
+        let Some(small) = groups.remove(&node) else { break };
         // Baked rigs hang every bone from one root, so the hierarchy alone is no guide.
         let centre = small.centre(samples);
         let gap = |group: &Group| {

@@ -1,5 +1,6 @@
 //! Capsules fitted to a skinned character once, and then posed with its bones.
 
+mod air;
 mod bones;
 mod cone;
 mod deviation;

@@ -1,9 +1,11 @@
 //! The capsule that best follows one group's skin.
 //!
-//! The cost is the mean distance of the group's samples from the surface, plus the depth of every
-//! other sample that the capsule swallows: there it would stick out of the body. The cost has kinks
-//! and the capsule has bounds, so it is minimised by a pattern search (Hooke and Jeeves, 1961).
+//! The cost has three terms: the distance of the group's samples from the surface, the depth of
+//! other samples that the capsule swallows, and how far its surface stands out into the air, where
+//! it would cast a shadow that nothing explains. The cost has kinks and the capsule has bounds, so
+//! it is minimised by a pattern search (Hooke and Jeeves, 1961).
 
+use super::air::Air;
 use super::cone::Cone;
 use super::samples::Sample;
 use crate::model::Aabb;
@@ -14,6 +16,11 @@ const MOST_TAPER: f64 = 0.5;
 /// The search ends at this step, as a share of the group's size.
 const FINEST_STEP: f64 = 5e-4;
 const MOST_SWEEPS: usize = 120;
+/// Points on the capsule at which the air is felt.
+const FEELERS: usize = 48;
+/// Under 1, because skin that a capsule misses is only counted once, but a bulge is also felt by
+/// the samples beneath it.
+const AIR_WEIGHT: f64 = 0.6;
 
 /// The ends and the two radii, in the group's own frame.
 type Parameters = [f64; 8];
@@ -21,6 +28,9 @@ type Parameters = [f64; 8];
 struct Problem {
     own: Vec<(DVec3, f64)>,
     others: Vec<(DVec3, f64)>,
+    /// The total of the own samples.
+    weight: f64,
+    air: Air,
     /// The ends stay in the box around the own samples. A limb is an open tube, along which they
     /// could otherwise slide past the joint.
     bounds: Aabb,
@@ -41,10 +51,19 @@ pub(super) fn fit(samples: &[Sample], own: &[usize], taper: bool) -> Cone {
     let mut sides = bounds.size().to_array();
     sides.sort_by(f64::total_cmp);
     let largest_radius = (0.6 * sides[1]).max(0.01);
-    let in_reach =
-        |(p, _): &(DVec3, f64)| p.distance(p.clamp(bounds.min, bounds.max)) < largest_radius;
-    let others = (0..samples.len()).filter(|&i| !is_own[i]).map(local).filter(in_reach).collect();
-    let problem = Problem { own, others, bounds, largest_radius, taper };
+    // A bone may own only a patch of skin, with its axis below that.
+    let depth = DVec3::splat(largest_radius / 2.0);
+    let bounds = bounds.union(Aabb { min: -depth, max: depth });
+    let reach = Aabb { min: bounds.min - largest_radius, max: bounds.max + largest_radius };
+    let in_reach = |&i: &usize| reach.contains(&Aabb::around([local(i).0]));
+    let near: Vec<_> = (0..samples.len()).filter(in_reach).collect();
+    let others = near.iter().filter(|&&i| !is_own[i]).map(|&i| local(i)).collect();
+    let facing = |&i: &usize| {
+        Some((local(i).0, own_from_world.transform_vector3(samples[i].normal?).normalize()))
+    };
+    let air = Air::new(reach, near.iter().filter_map(facing).collect());
+    let weight = own.iter().map(|sample| sample.1).sum();
+    let problem = Problem { own, others, weight, air, bounds, largest_radius, taper };
 
     // A hip or a chest is often wider than long, so every principal axis gets a rough try.
     let tries = DVec3::AXES.map(|axis| problem.search(problem.start(axis), 0.2, 0.03));
@@ -78,9 +97,9 @@ fn frame(samples: &[Sample], own: &[usize]) -> DAffine3 {
 
 impl Problem {
     fn start(&self, axis: DVec3) -> Parameters {
-        let total: f64 = self.own.iter().map(|sample| sample.1).sum();
         let off_axis = |(point, weight): &(DVec3, f64)| point.reject_from(axis).length() * weight;
-        let radius = (self.own.iter().map(off_axis).sum::<f64>() / total).min(self.largest_radius);
+        let radius =
+            (self.own.iter().map(off_axis).sum::<f64>() / self.weight).min(self.largest_radius);
         let a = axis * (self.bounds.min.dot(axis) + radius / 2.0).min(0.0);
         let b = axis * (self.bounds.max.dot(axis) - radius / 2.0).max(0.0);
         [a.x, a.y, a.z, b.x, b.y, b.z, radius, 0.0]
@@ -99,11 +118,13 @@ impl Problem {
     }
 
     fn cost(&self, parameters: &Parameters) -> f64 {
-        let distance = self.cone(parameters).distance();
+        let cone = self.cone(parameters);
+        let distance = cone.distance();
         let own = self.own.iter().map(|&(point, weight)| weight * distance(point).abs());
         let others =
             self.others.iter().map(|&(point, weight)| weight * (-distance(point)).max(0.0));
-        own.sum::<f64>() + others.sum::<f64>()
+        let air = cone.surface(FEELERS).map(|point| self.air.height(point));
+        own.chain(others).sum::<f64>() + air.sum::<f64>() * AIR_WEIGHT * self.weight / FEELERS as f64
     }
 
     /// Tries a step each way along each parameter, and keeps what helps.
