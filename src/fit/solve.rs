@@ -124,7 +124,8 @@ impl Problem {
         let others =
             self.others.iter().map(|&(point, weight)| weight * (-distance(point)).max(0.0));
         let air = cone.surface(FEELERS).map(|point| self.air.height(point));
-        own.chain(others).sum::<f64>() + air.sum::<f64>() * AIR_WEIGHT * self.weight / FEELERS as f64
+        own.chain(others).sum::<f64>()
+            + air.sum::<f64>() * AIR_WEIGHT * self.weight / FEELERS as f64
     }
 
     /// Tries a step each way along each parameter, and keeps what helps.

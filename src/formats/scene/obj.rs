@@ -9,7 +9,7 @@ use glam::DVec3;
 pub(super) fn parse(bytes: &[u8]) -> Result<Mesh> {
     let text = words::decode(bytes);
     // Vertices come first: a face may count back into an earlier piece, or need cutting up.
-    let pieces = Words::pieces(&text);
+    let pieces = Words::new(&text).pieces(|before| !before.ends_with('\\'));
     let vertices = words::read_pieces(&pieces, |_, words| vertices(words))?;
     let (mut positions, mut faces, mut firsts) = (Vec::new(), Vec::new(), Vec::new());
     positions.reserve(vertices.iter().map(|piece| piece.positions.len()).sum());

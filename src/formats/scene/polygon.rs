@@ -1,10 +1,12 @@
 //! Faces with more than three corners.
 
 use crate::{Result, ensure};
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
-/// Corners of one concave face. Ear clipping takes cubic time on a face that crosses itself.
+/// Corners of one concave face.
 const CONCAVE_CORNERS: usize = 20_000;
+/// Corners of a face that crosses or overlaps itself, on which ear clipping takes cubic time.
+const TANGLED_CORNERS: usize = 1_000;
 
 /// Adds triangles that cover the face and wind as it does. The corners must index `positions`.
 #[inline]
@@ -46,14 +48,35 @@ fn split(corners: &[u32], positions: &[DVec3], triangles: &mut Vec<[u32; 3]>) ->
     );
     let (u, v) = up.any_orthonormal_pair();
     let flatten = |&corner: &u32| [u, v].map(|axis| axis.dot(point(corner) - point(corners[0])));
-    let flat: Vec<_> = corners.iter().flat_map(flatten).collect();
-    let ears = earcutr::earcut(&flat, &[], 2).unwrap_or_default();
+    let flat: Vec<_> = corners.iter().map(flatten).map(DVec2::from).collect();
+    ensure!(
+        count <= TANGLED_CORNERS || !is_tangled(&flat),
+        "a face of {count} corners crosses itself; triangulate it first"
+    );
+    let ears = earcutr::earcut::<f64>(bytemuck::cast_slice(&flat), &[], 2).unwrap_or_default();
     ensure!(!ears.is_empty(), "a face cannot be cut into triangles; does it cross itself?");
     triangles.extend(ears.as_chunks::<3>().0.iter().map(|ear| {
         let [a, b, c] = ear.map(|index| corners[index]);
         if area([a, b, c]).dot(normal) < 0.0 { [a, c, b] } else { [a, b, c] }
     }));
     Ok(())
+}
+
+/// Whether edges meet far more often than at their ends, at the cuts to holes and by small slips.
+fn is_tangled(outline: &[DVec2]) -> bool {
+    let edges = outline.iter().zip(outline.iter().cycle().skip(1));
+    let mut edges: Vec<_> =
+        edges.map(|(&a, &b)| if a.x <= b.x { [a, b] } else { [b, a] }).collect();
+    edges.sort_unstable_by(|a, b| a[0].x.total_cmp(&b[0].x));
+    let straddles = |[a, b]: [DVec2; 2], [c, d]: [DVec2; 2]| {
+        let spans = a.y.min(b.y) <= c.y.max(d.y);
+        spans && (b - a).perp_dot(c - a) * (b - a).perp_dot(d - a) <= 0.0
+    };
+    let mut meetings = edges.iter().enumerate().flat_map(|(index, &edge)| {
+        let beside = edges[index + 1..].iter().take_while(move |other| other[0].x <= edge[1].x);
+        beside.filter(move |&&other| straddles(edge, other) && straddles(other, edge))
+    });
+    meetings.nth(8 * outline.len()).is_some()
 }
 
 /// The triangles of a strip, all winding as the first does.

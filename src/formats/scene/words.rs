@@ -1,6 +1,6 @@
 //! Lines of words, as in OBJ and the text forms of PLY and STL.
 
-use crate::{Error, Result, bail};
+use crate::{Error, Result, bail, ensure};
 use glam::DVec3;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -21,29 +21,55 @@ fn ends_line(byte: u8) -> bool {
     byte == b'\n' || byte == b'\r'
 }
 
+/// The length of the run before the first byte that is `wanted`, which must be below `BELOW` or a
+/// backslash.
+///
+/// Eight bytes are ruled out at a time, because a branch on each byte is mispredicted once a word.
+#[inline(always)]
+fn run_length<const BELOW: u8>(bytes: &[u8], wanted: impl Fn(u8) -> bool) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    // The lowest byte that is under `limit` gets its top bit set, and no byte before it does.
+    let under = |lanes: u64, limit: u8| lanes.wrapping_sub(ONES * u64::from(limit)) & !lanes;
+    let mut at = 0;
+    while let Some(lanes) = bytes[at..].first_chunk().copied().map(u64::from_le_bytes) {
+        let backslash = under(lanes ^ (ONES * u64::from(b'\\')), 1);
+        let suspects = (under(lanes, BELOW) | backslash) & (ONES << 7);
+        at += suspects.trailing_zeros() as usize / 8;
+        if suspects != 0 {
+            if wanted(bytes[at]) {
+                return at;
+            }
+            at += 1;
+        }
+    }
+    at + bytes[at..].iter().take_while(|&&byte| !wanted(byte)).count()
+}
+
 impl<'a> Words<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { text, at: 0 }
     }
 
-    /// Cuts a text into runs of whole lines, for many threads to read.
-    pub fn pieces(text: &'a str) -> Vec<Self> {
+    /// Cuts the rest into runs of whole lines, for many threads to read. `may_end` is given the
+    /// text up to a line's last word, and says whether a run may end there.
+    pub fn pieces(mut self, may_end: impl Fn(&str) -> bool) -> Vec<Self> {
         const PIECE: usize = 1 << 18;
-        let mut pieces = Vec::new();
-        let mut at = 0;
-        while at < text.len() {
-            let mut end = Self { text, at: text.ceil_char_boundary(at + PIECE) };
-            end.skip_line();
-            while end.at < text.len() && text[..end.at].trim_ascii_end().ends_with('\\') {
-                while end.peek().is_some_and(|byte| byte.is_ascii_whitespace()) {
-                    end.at += 1;
-                }
-                end.skip_line();
+        let (text, mut pieces) = (self.text, Vec::new());
+        while self.at < text.len() {
+            let at = self.at;
+            self.at = text.ceil_char_boundary(at + PIECE);
+            self.skip_line();
+            while !may_end(text[at..self.at].trim_ascii_end()) && self.any_word().is_some() {
+                self.skip_line();
             }
-            pieces.push(Self { text: &text[..end.at], at });
-            at = end.at;
+            pieces.push(Self { text: &text[..self.at], at });
         }
         pieces
+    }
+
+    /// The number of lines with a word on them that are left.
+    pub fn count_lines(mut self) -> usize {
+        std::iter::from_fn(|| self.any_word().map(|_| self.skip_line())).count()
     }
 
     /// The number of bytes that are left.
@@ -56,7 +82,7 @@ impl<'a> Words<'a> {
     }
 
     /// The next word on this line. A `#` starts a comment.
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self) -> Option<&'a str> {
         loop {
             match self.peek()? {
@@ -68,8 +94,8 @@ impl<'a> Words<'a> {
         }
         let start = self.at;
         let rest = &self.text.as_bytes()[start..];
-        let ends_word = |&byte: &u8| byte <= b' ' || byte == b'#' || byte == b'\\';
-        self.at += rest.iter().position(ends_word).unwrap_or(rest.len());
+        let ends_word = |byte: u8| byte <= b' ' || byte == b'#' || byte == b'\\';
+        self.at += run_length::<{ b'#' + 1 }>(rest, ends_word);
         Some(&self.text[start..self.at])
     }
 
@@ -89,7 +115,7 @@ impl<'a> Words<'a> {
     #[inline]
     pub fn skip_line(&mut self) {
         let rest = &self.text.as_bytes()[self.at..];
-        let end = rest.iter().position(|&byte| ends_line(byte)).unwrap_or(rest.len());
+        let end = run_length::<{ b'\r' + 1 }>(rest, ends_line);
         self.at += rest.len().min(end + if rest[end..].starts_with(b"\r\n") { 2 } else { 1 });
     }
 
@@ -102,7 +128,7 @@ impl<'a> Words<'a> {
             *coordinate = number(word)?;
         }
         let position = DVec3::from(position);
-        crate::ensure!(position.is_finite(), "the vertex {position} is not finite");
+        ensure!(position.is_finite(), "the vertex {position} is not finite");
         Ok(position)
     }
 
@@ -120,15 +146,12 @@ pub(super) fn read_pieces<T: Send>(
     pieces: &[Words],
     read: impl Fn(usize, &mut Words) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let read = |(index, piece): (usize, &Words<'_>)| {
-        let mut words = piece.clone();
-        read(index, &mut words).map_err(|error| (words.at, error))
+    let read = |(index, piece)| {
+        let mut words = Words::clone(piece);
+        read(index, &mut words).map_err(|error| (words, error))
     };
     let results: Vec<_> = pieces.par_iter().enumerate().map(read).collect();
-    let placed = |(result, piece): (Result<T, _>, &Words)| {
-        result.map_err(|(at, error)| Words { text: piece.text, at }.place(error))
-    };
-    results.into_iter().zip(pieces).map(placed).collect()
+    results.into_iter().collect::<Result<_, _>>().map_err(|(words, error)| words.place(error))
 }
 
 #[inline]

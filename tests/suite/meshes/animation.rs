@@ -26,7 +26,9 @@ fn animated<const N: usize>(path: &str, how: &str, values: &[[f32; N]]) -> Glb {
 #[test]
 fn keys_are_interpolated_and_hold_at_both_ends() {
     let keys = [[2.0, 0.0, 0.0], [6.0, 0.0, 0.0]];
-    for (time, linear, step) in [(-1.0, 2.0, 2.0), (1.5, 3.0, 2.0), (3.0, 6.0, 6.0), (9.0, 6.0, 6.0)] {
+    for (time, linear, step) in
+        [(-1.0, 2.0, 2.0), (1.5, 3.0, 2.0), (3.0, 6.0, 6.0), (9.0, 6.0, 6.0)]
+    {
         assert_at(&animated("translation", "LINEAR", &keys), time, |p| p + DVec3::X * linear);
         assert_at(&animated("translation", "STEP", &keys), time, |p| p + DVec3::X * step);
     }
@@ -52,7 +54,8 @@ fn rotations_take_the_short_arc_at_a_steady_rate() {
 fn a_pointer_or_a_matrix_does_not_stop_a_track() {
     let mut glb = animated("scale", "LINEAR", &[[1.0; 3], [3.0; 3]]);
     let pointer = json!({"KHR_animation_pointer": {"pointer": "/nodes/0/scale"}});
-    glb.json["animations"][0]["channels"][0]["target"] = json!({"path": "pointer", "extensions": pointer});
+    glb.json["animations"][0]["channels"][0]["target"] =
+        json!({"path": "pointer", "extensions": pointer});
     glb.json["nodes"][0]["matrix"] = json!([1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 7, 0, 0, 1]);
     assert_at(&glb, 2.0, |p| p * 2.0 + DVec3::X * 7.0);
 }
@@ -81,11 +84,15 @@ fn morph_weights_come_from_the_track_then_the_node_then_the_mesh() {
 pub fn skinned() -> Glb {
     let mut glb = morphed();
     for set in 0..2u8 {
-        glb.primitive()["attributes"][format!("JOINTS_{set}")] = glb.accessor(U8, &[[9, set, 9, 9]; 4]).into();
-        glb.primitive()["attributes"][format!("WEIGHTS_{set}")] = glb.floats(&[[0.0, 1.0, 0.0, 0.0]; 4]).into();
+        glb.primitive()["attributes"][format!("JOINTS_{set}")] =
+            glb.accessor(U8, &[[9, set, 9, 9]; 4]).into();
+        glb.primitive()["attributes"][format!("WEIGHTS_{set}")] =
+            glb.floats(&[[0.0, 1.0, 0.0, 0.0]; 4]).into();
     }
-    let bind = |y: f32| proxyocc::glam::Mat4::from_translation([0.0, -y, 0.0].into()).to_cols_array();
-    glb.json["skins"] = json!([{"joints": [1, 2], "inverseBindMatrices": glb.floats(&[bind(0.0), bind(1.0)])}]);
+    let bind =
+        |y: f32| proxyocc::glam::Mat4::from_translation([0.0, -y, 0.0].into()).to_cols_array();
+    glb.json["skins"] =
+        json!([{"joints": [1, 2], "inverseBindMatrices": glb.floats(&[bind(0.0), bind(1.0)])}]);
     glb.json["nodes"] = json!([
         {"mesh": 0, "skin": 0, "translation": [100, 0, 0]},
         {"children": [2]},

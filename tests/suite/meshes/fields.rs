@@ -8,7 +8,8 @@ use std::{fs, path::Path};
 
 /// Each voxel holds its index, less 10.
 pub fn ramp(dims: [u32; 3]) -> Field {
-    let grid = Grid { origin: DVec3::new(1e6 + 0.1, -2.0, 1.0 / 3.0), voxel: 0.1, dims: dims.into() };
+    let grid =
+        Grid { origin: DVec3::new(1e6 + 0.1, -2.0, 1.0 / 3.0), voxel: 0.1, dims: dims.into() };
     let values = (0..grid.voxel_count()).map(|index| index as f32 - 10.0).collect();
     Field { info: FieldInfo { grid, signed: true, exact: true }, values }
 }
@@ -29,7 +30,9 @@ fn replace(path: &Path, from: &[u8], to: &[u8]) {
 #[test]
 fn fields_come_back_bit_for_bit() {
     let scratch = Scratch::new();
-    for (name, dims) in [("a.ktx2", [24, 40, 77]), ("new/é a.NPY", [24, 40, 77]), ("b.KTX2", [9, 1, 1])] {
+    for (name, dims) in
+        [("a.ktx2", [24, 40, 77]), ("new/é a.NPY", [24, 40, 77]), ("b.KTX2", [9, 1, 1])]
+    {
         let (path, field) = (scratch.path(name), ramp(dims));
         field::write(&path, &field, false).unwrap();
         assert_eq!(field::read_info(&path).unwrap(), field.info);
@@ -50,7 +53,8 @@ fn half_floats_come_back_but_are_not_exact() {
 #[test]
 fn the_stored_field_of_version_1_opens() {
     let field = field::read(fixture("fields/box-v1.ktx2").as_ref()).unwrap();
-    let grid = Grid { origin: DVec3::new(-1.0, 2.0, 3.0), voxel: 0.25, dims: UVec3::new(8, 12, 16) };
+    let grid =
+        Grid { origin: DVec3::new(-1.0, 2.0, 3.0), voxel: 0.25, dims: UVec3::new(8, 12, 16) };
     assert_eq!(field.info, FieldInfo { grid, signed: true, exact: true });
     for (index, value) in (0..).zip(field.values) {
         let point = grid.centre(UVec3::new(index % 8, index / 8 % 12, index / 96));

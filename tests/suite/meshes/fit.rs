@@ -5,7 +5,7 @@ use proxyocc::fit::{Fit, FitOptions};
 use proxyocc::formats::capsules;
 use proxyocc::formats::scene::{self, SceneOptions};
 use proxyocc::glam::{DAffine3, DQuat, DVec3};
-use proxyocc::model::rig::Rig;
+use proxyocc::model::rig::{Rig, RigData};
 use proxyocc::model::{Aabb, Capsule, Up};
 use serde_json::{Value, json};
 
@@ -28,11 +28,15 @@ fn fit(character: &str, more: &[&str]) -> (Vec<Capsule>, Value) {
 /// The mean distance from the vertices to the capsules, taken as chains of spheres, over the extent.
 fn relative_error(rig: &Rig, time: f64, capsules: &[Capsule]) -> f64 {
     let sphere = |c: &Capsule, t: f64| (c.a.lerp(c.b, t), c.radius + (c.radius_b - c.radius) * t);
-    let spheres: Vec<_> = capsules.iter().flat_map(|c| (0..=60).map(|i| sphere(c, f64::from(i) / 60.0))).collect();
+    let spheres: Vec<_> =
+        capsules.iter().flat_map(|c| (0..=60).map(|i| sphere(c, f64::from(i) / 60.0))).collect();
     let scene = rig.scene_at(time).unwrap();
     let vertices = scene.meshes[0].positions();
-    let distance = |v: &DVec3| spheres.iter().map(|s| v.distance(s.0) - s.1).fold(f64::MAX, f64::min).abs();
-    vertices.iter().map(distance).sum::<f64>() / vertices.len() as f64 / scene.bounds().size().max_element()
+    let distance =
+        |v: &DVec3| spheres.iter().map(|s| v.distance(s.0) - s.1).fold(f64::MAX, f64::min).abs();
+    vertices.iter().map(distance).sum::<f64>()
+        / vertices.len() as f64
+        / scene.bounds().size().max_element()
 }
 
 fn names(capsules: &[Capsule]) -> Vec<&str> {
@@ -41,10 +45,13 @@ fn names(capsules: &[Capsule]) -> Vec<&str> {
 
 #[test]
 fn the_capsules_follow_the_skin_and_the_report_is_true() {
-    for (animation, up, flags) in [("Walk", Up::Y, &[][..]), ("Wave", Up::Z, &["--animation", "Wave", "--up", "z"])] {
+    for (animation, up, flags) in
+        [("Walk", Up::Y, &[][..]), ("Wave", Up::Z, &["--animation", "Wave", "--up", "z"])]
+    {
         let (capsules, summary) = fit(&walker(), &[flags, &["--time", "0.7"]].concat());
         let error = relative_error(&open(&walker(), animation, up), 0.7, &capsules);
-        let reported = summary["mean_distance"].as_f64().unwrap() / summary["extent"].as_f64().unwrap();
+        let reported =
+            summary["mean_distance"].as_f64().unwrap() / summary["extent"].as_f64().unwrap();
         assert!(error < 0.004 && (reported / error - 1.0).abs() < 0.02, "{error}, {reported}");
         assert_eq!((capsules.len(), &summary["animation"]), (17, &json!(animation)));
     }
@@ -78,7 +85,17 @@ fn frames_are_one_fit_posed_at_frame_over_fps() {
         }
     }
     assert_eq!(fit(&walker(), &["--time", "0.5"]).0, read("out/c.0012.json"));
-    scratch.json(&["capsules", "fit", &walker(), "-o", "s/%d.json", "--fps", "60", "--frames", "30,45"]);
+    scratch.json(&[
+        "capsules",
+        "fit",
+        &walker(),
+        "-o",
+        "s/%d.json",
+        "--fps",
+        "60",
+        "--frames",
+        "30,45",
+    ]);
     assert_eq!(read("s/45.json"), read("out/c.0018.json"));
     assert_eq!(std::fs::read_dir(scratch.path("s")).unwrap().count(), 2);
 }
@@ -98,7 +115,8 @@ fn small_bones_merge_and_long_limbs_stay() {
 
 #[test]
 fn bones_are_filtered_by_name() {
-    let (capsules, _) = fit(&walker(), &["--include", "*.l", "--include", "head", "--exclude", "*a*m*"]);
+    let (capsules, _) =
+        fit(&walker(), &["--include", "*.l", "--include", "head", "--exclude", "*a*m*"]);
     assert_eq!(names(&capsules), ["head", "hand.L", "thigh.L", "shin.L", "foot.L"]);
 }
 
@@ -106,13 +124,18 @@ fn bones_are_filtered_by_name() {
 fn moving_mirroring_or_scaling_a_character_changes_nothing() {
     let home = open(&walker(), "Walk", Up::Y);
     let error = |rig: &Rig| {
-        relative_error(rig, 0.3, &Fit::new(rig, &FitOptions::default()).unwrap().capsules_at(0.3).unwrap())
+        relative_error(
+            rig,
+            0.3,
+            &Fit::new(rig, &FitOptions::default()).unwrap().capsules_at(0.3).unwrap(),
+        )
     };
     let expected = error(&home);
     for (scale, offset) in [([100.0; 3], 1e6), ([-1e-3, 1e-3, 1e-3], 0.0)] {
         let mut data = home.data().clone();
         let turn = DQuat::from_rotation_y(0.7);
-        data.world_from_root = DAffine3::from_scale_rotation_translation(scale.into(), turn, DVec3::splat(offset));
+        data.world_from_root =
+            DAffine3::from_scale_rotation_translation(scale.into(), turn, DVec3::splat(offset));
         let found = error(&Rig::new(data).unwrap());
         assert!((found / expected - 1.0).abs() < 0.1, "{found} is not {expected}");
     }
@@ -152,7 +175,8 @@ fn mistakes_are_refused_before_anything_is_written() {
     let still = Glb::tetrahedron();
     scratch.write("data.json", &still.bin);
     scratch.write("a.gltf", still.text(Some("data.json")));
-    scratch.refuses(&["capsules", "fit", "a.gltf", "-o", "c.json"], &["a.gltf", "no mesh is skinned"]);
+    scratch
+        .refuses(&["capsules", "fit", "a.gltf", "-o", "c.json"], &["a.gltf", "no mesh is skinned"]);
     scratch.refuses(&["capsules", "fit", "a.gltf", "-o", "data.json"], &["also an input"]);
 }
 
@@ -166,12 +190,21 @@ fn ordinary_characters_are_within_two_percent() {
         for time in [0.0, 0.3, 0.6].map(|share| share * rig.duration()) {
             let capsules = fit.capsules_at(time).unwrap();
             assert!(capsules.len() <= 24 && relative_error(&rig, time, &capsules) < 0.02);
-            // Vertices alone would not notice a capsule that hangs outside the body.
-            let skin = triangles(&rig.scene_at(time).unwrap());
-            for capsule in capsules {
-                let winding = winding_number(&skin, capsule.a.midpoint(capsule.b));
-                assert!(winding > 0.5, "{name} {animation} {time}: {capsule:?}");
-            }
+        }
+    }
+}
+
+/// The distance from the vertices would not notice a capsule that hangs outside the body.
+#[test]
+#[ignore = "needs the samples"]
+fn capsules_are_fitted_inside_the_body() {
+    for name in ["CesiumMan.glb", "Fox/Fox.gltf"] {
+        let data = open(&sample(&format!("meshes/{name}")), "0", Up::Y).data().clone();
+        let rig = Rig::new(RigData { animation: None, ..data }).unwrap();
+        let skin = triangles(&rig.scene_at(0.0).unwrap());
+        for capsule in Fit::new(&rig, &FitOptions::default()).unwrap().capsules_at(0.0).unwrap() {
+            let inside = [capsule.a, capsule.b].map(|end| winding_number(&skin, end) > 0.5);
+            assert_eq!(inside, [true; 2], "{name}: {capsule:?}");
         }
     }
 }

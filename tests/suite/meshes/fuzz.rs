@@ -14,12 +14,18 @@ use std::path::Path;
 fn runner(cases: u32) -> TestRunner {
     let cases = std::env::var("PROXYOCC_FUZZ").map_or(cases, |text| text.parse().unwrap());
     let rng_seed = RngSeed::Fixed(9);
-    TestRunner::new(ProptestConfig { cases, rng_seed, failure_persistence: None, ..Default::default() })
+    TestRunner::new(ProptestConfig {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    })
 }
 
 /// Overwrites, inserts, removes and cuts off bytes.
 fn mutations(good: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
-    let words = ["-1", "0", "4294967295", "1e308", "nan", "\n", "\r", "\\", "/", "é", " 1 2", "((("];
+    let words =
+        ["-1", "0", "4294967295", "1e308", "nan", "\n", "\r", "\\", "/", "é", " 1 2", "((("];
     let patch = prop_oneof![
         select(words.to_vec()).prop_map(|word| word.as_bytes().to_vec()),
         select(vec![vec![0xff; 4], vec![0; 4], vec![0xff, 0xff, 0xff, 0x7f]]),

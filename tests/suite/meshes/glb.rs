@@ -48,11 +48,18 @@ impl Glb {
         self.push("bufferViews", view)
     }
 
-    pub fn accessor<T: bytemuck::Pod, const N: usize>(&mut self, kind: u32, elements: &[[T; N]]) -> usize {
+    pub fn accessor<T: bytemuck::Pod, const N: usize>(
+        &mut self,
+        kind: u32,
+        elements: &[[T; N]],
+    ) -> usize {
         let view = self.view(bytemuck::cast_slice(elements.as_flattened()));
         let shape = ["SCALAR", "VEC2", "VEC3", "VEC4"].get(N - 1).unwrap_or(&"MAT4");
         let count = elements.len();
-        self.push("accessors", json!({"bufferView": view, "componentType": kind, "count": count, "type": shape}))
+        self.push(
+            "accessors",
+            json!({"bufferView": view, "componentType": kind, "count": count, "type": shape}),
+        )
     }
 
     pub fn floats<const N: usize>(&mut self, elements: &[[f32; N]]) -> usize {
@@ -70,7 +77,13 @@ impl Glb {
     }
 
     /// Adds an animation with one track, whose keys are at 1 and 3 seconds.
-    pub fn animate<const N: usize>(&mut self, node: usize, path: &str, how: &str, values: &[[f32; N]]) {
+    pub fn animate<const N: usize>(
+        &mut self,
+        node: usize,
+        path: &str,
+        how: &str,
+        values: &[[f32; N]],
+    ) {
         let (input, output) = (self.floats(&[[1.0], [3.0]]), self.floats(values));
         let animation = json!({
             "name": path,
@@ -96,7 +109,8 @@ impl Glb {
         let mut text = self.text(None).into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');
         let word = |value: usize| (value as u32).to_le_bytes();
-        let chunks = [&word(text.len()), &b"JSON"[..], &text, &word(self.bin.len()), b"BIN\0", &self.bin];
+        let chunks =
+            [&word(text.len()), &b"JSON"[..], &text, &word(self.bin.len()), b"BIN\0", &self.bin];
         let chunks = chunks.concat();
         [b"glTF", &word(2), &word(12 + chunks.len()), &chunks[..]].concat()
     }

@@ -12,7 +12,9 @@ fn buffers_may_be_a_chunk_a_data_uri_or_a_file() {
     let glb = Glb::tetrahedron();
     assert_eq!(read("a.GLB", glb.bytes()), tetrahedron());
     let data = base64::engine::general_purpose::STANDARD.encode(&glb.bin);
-    for bytes in as_people_save(&glb.text(Some(&format!("data:application/gltf-buffer;base64,{data}")))) {
+    for bytes in
+        as_people_save(&glb.text(Some(&format!("data:application/gltf-buffer;base64,{data}"))))
+    {
         assert_eq!(read("a.gltf", bytes), tetrahedron());
     }
     let scratch = Scratch::new();
@@ -88,7 +90,8 @@ fn quantised_interleaved_positions_are_scaled() {
     glb.primitive()["attributes"]["POSITION"] = index.into();
     glb.json["extensionsRequired"] = json!(["KHR_mesh_quantization", "KHR_texture_basisu"]);
     glb.json["bufferViews"][index]["byteStride"] = 8.into();
-    (glb.json["accessors"][index]["type"], glb.json["accessors"][index]["byteOffset"]) = ("VEC3".into(), 2.into());
+    (glb.json["accessors"][index]["type"], glb.json["accessors"][index]["byteOffset"]) =
+        ("VEC3".into(), 2.into());
     let scale = DVec3::new(-1000.0, 1000.0, 1000.0);
     assert_eq!(read("a.glb", glb.bytes()), moved(|p| p * scale));
     glb.json["accessors"][index]["normalized"] = true.into();
@@ -179,12 +182,20 @@ fn unsupported_features_are_named() {
 #[test]
 fn promises_of_gigabytes_are_refused() {
     let glb = Glb::tetrahedron;
-    refused_after(glb(), |j| j["accessors"][0]["count"] = (1u64 << 62).into(), &["accessors[0]", "room for 4"]);
+    refused_after(
+        glb(),
+        |j| j["accessors"][0]["count"] = (1u64 << 62).into(),
+        &["accessors[0]", "room for 4"],
+    );
     refused_after(glb(), |j| j["accessors"][1]["count"] = 3_000_000_000u64.into(), &["limit"]);
     let hollow = json!({"componentType": U32, "type": "SCALAR", "count": 300_000_000});
     refused_after(glb(), |j| j["accessors"][1] = hollow.clone(), &["promises"]);
     let count = "/bufferViews/0/extensions/EXT_meshopt_compression/count";
-    refused_after(compressed(), |j| *j.pointer_mut(count).unwrap() = (1 << 30).into(), &["promises"]);
+    refused_after(
+        compressed(),
+        |j| *j.pointer_mut(count).unwrap() = (1 << 30).into(),
+        &["promises"],
+    );
     let many = |j: &mut Value| (2..5).for_each(|i| j["accessors"][i]["count"] = 50_000_000.into());
     refused_after(instanced(), many, &["50000000 instances", "limit"]);
 }
@@ -192,7 +203,11 @@ fn promises_of_gigabytes_are_refused() {
 #[test]
 fn damage_is_placed() {
     let glb = Glb::tetrahedron;
-    refused_after(glb(), |j| j["accessors"][0]["count"] = 3.into(), &["meshes[0]", "only 3 vertices"]);
+    refused_after(
+        glb(),
+        |j| j["accessors"][0]["count"] = 3.into(),
+        &["meshes[0]", "only 3 vertices"],
+    );
     refused_after(glb(), |j| j["nodes"][0]["mesh"] = 7.into(), &["nodes[0]", "meshes[7]"]);
     refused_after(glb(), |j| j["nodes"][0]["children"] = json!([0]), &["its own ancestor"]);
     refused_after(glb(), |j| j["nodes"][0]["rotation"] = json!([0, 0, 0, 0]), &["node 0"]);
@@ -204,8 +219,15 @@ fn damage_is_placed() {
 #[test]
 #[ignore = "needs the samples"]
 fn the_apartment_is_the_same_compressed_or_not() {
-    let [plain, packed] = ["apartment", "apartment-meshopt"]
-        .map(|name| triangles(&read_path(sample(&format!("meshes/{name}.glb")))));
+    let key = |t: &Triangle| (t[0] + t[1] + t[2] + area(t)).dot(DVec3::new(1.0, 3.7, 9.1));
+    // The two files order their triangles and corners differently.
+    let [plain, packed] = ["apartment", "apartment-meshopt"].map(|name| {
+        let found = triangles(&read_path(sample(&format!("meshes/{name}.glb"))));
+        let mut keys: Vec<_> = found.iter().map(key).collect();
+        keys.sort_by(f64::total_cmp);
+        keys
+    });
     assert_eq!(plain.len(), 177_934);
-    assert_near(&packed, &plain, 1e-5);
+    assert_eq!(packed.len(), plain.len());
+    assert!(plain.iter().zip(packed).all(|(a, b)| (a - b).abs() < 1e-5));
 }

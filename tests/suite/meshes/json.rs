@@ -18,7 +18,10 @@ fn chain(scratch: &Scratch, levels: usize, copies: usize) -> std::path::PathBuf 
     for level in 0..levels {
         let instances = vec![json!({"mesh": "next", "translation": [1, 0, 0]}); copies];
         let next = json!({"next": {"file": format!("{}.json", level + 1)}});
-        scratch.write(&format!("{level}.json"), json!({"meshes": next, "instances": instances}).to_string());
+        scratch.write(
+            &format!("{level}.json"),
+            json!({"meshes": next, "instances": instances}).to_string(),
+        );
     }
     scratch.write(&format!("{levels}.json"), mesh().to_string());
     scratch.path("0.json")
@@ -85,7 +88,8 @@ fn nesting_is_limited() {
 fn triangles_are_limited_after_instancing() {
     let scratch = Scratch::new();
     let outer = chain(&scratch, 2, 1000);
-    scratch.write("2.json", json!({"positions": CORNERS, "triangles": FACES.repeat(100)}).to_string());
+    scratch
+        .write("2.json", json!({"positions": CORNERS, "triangles": FACES.repeat(100)}).to_string());
     refused_path(&outer, &["400000000 triangles", "limit"]);
 }
 
@@ -103,7 +107,11 @@ fn errors_name_the_place() {
         refused("a.json", text, &[words, &["instances[1]"]].concat());
     }
     refused("a.json", scene(json!([])), &["no triangles"]);
-    refused("a.json", r#"{"positions": [[0,0,0]], "triangles": [[0,0,1]]}"#, &["triangle 0", "vertex 1"]);
+    refused(
+        "a.json",
+        r#"{"positions": [[0,0,0]], "triangles": [[0,0,1]]}"#,
+        &["triangle 0", "vertex 1"],
+    );
     refused("a.json", r#"{"positions": [[0,0,0]]}"#, &["`triangles`"]);
     refused("a.json", r#"{"meshes": {"a": {}, "a": {}}}"#, &["two meshes are named `a`"]);
     refused("a.json", r#"{"proxy": {"motion": -1}}"#, &["proxy", "motion"]);

@@ -109,3 +109,12 @@ fn a_face_with_a_hole_keeps_it() {
     let found = read("frame.obj", face(&outer.iter().chain(&hole).map(corner).collect::<Vec<_>>()));
     assert_eq!(found.iter().map(|t| area(t).length()).sum::<f64>(), 8.0);
 }
+
+#[test]
+fn a_huge_scribble_is_refused_but_a_huge_outline_is_read() {
+    let scribble = |i: u32| DVec3::new((i * i % 5).into(), (i * i / 7 % 5).into(), 0.0);
+    refused("a.obj", face(&(0..20_000).map(scribble).collect::<Vec<_>>()), &["crosses itself"]);
+    let teeth = (0..=3000).map(|i| DVec3::new(i.into(), (1 + i % 2).into(), 0.0));
+    let saw: Vec<_> = teeth.chain([DVec3::X * 3000.0, DVec3::ZERO]).collect();
+    assert_eq!(read("a.obj", face(&saw)).iter().map(|t| area(t).length()).sum::<f64>(), 4500.0);
+}

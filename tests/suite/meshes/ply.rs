@@ -7,7 +7,10 @@ const POLYGONS: &str = "element face 4\nproperty list uchar int vertex_indices\n
                         property list ushort float texcoord\n";
 
 fn header(format: &str, elements: &[&str]) -> String {
-    format!("ply\nformat {format} 1.0\ncomment end_header comes later\n{}end_header\n", elements.concat())
+    format!(
+        "ply\nformat {format} 1.0\ncomment end_header comes later\n{}end_header\n",
+        elements.concat()
+    )
 }
 
 fn vertex_rows() -> String {
@@ -45,7 +48,8 @@ pub fn binary(big_endian: bool, newline: &str) -> Vec<u8> {
 #[test]
 fn every_encoding_reads_the_same() {
     let newlines = ["\n", "\r\n", "\r"];
-    let binaries = newlines.iter().flat_map(|newline| [false, true].map(|big| binary(big, newline)));
+    let binaries =
+        newlines.iter().flat_map(|newline| [false, true].map(|big| binary(big, newline)));
     for bytes in as_people_save(&text()).into_iter().chain(binaries) {
         assert_eq!(read("a.PLY", bytes), tetrahedron());
     }
@@ -90,4 +94,16 @@ fn damage_is_placed() {
     refused("a.ply", header("ascii", &[VERTICES]) + &vertex_rows(), &["point cloud"]);
     refused("a.ply", OBJ, &["not a PLY file"]);
     refused("a.ply", binary(true, "\n").split_last().unwrap().1, &["face 3", "cut short"]);
+}
+
+#[test]
+fn rows_keep_their_numbers_across_a_large_text() {
+    let vertices = (0..30_000).map(|i| format!("1 0 {i} 0\n\n1 0 {i} 1\n1 1 {i} 0\n"));
+    let faces = (0..30_000).map(|i| format!("3 {} {} {} 0\n", 3 * i, 3 * i + 1, 3 * i + 2));
+    let elements = [&*VERTICES.replace("x 4", "x 90000"), &POLYGONS.replace("e 4", "e 30000")];
+    let text = header("ascii", &elements) + &vertices.chain(faces).collect::<String>();
+    let at = |i: u32| [DVec3::ZERO, DVec3::Y, DVec3::Z].map(|p| p + DVec3::X * f64::from(i));
+    assert!(read("a.ply", &text) == (0..30_000).map(at).collect::<Vec<_>>());
+    refused("a.ply", text.replace("89999", "90000"), &["line 150012", "face 29999"]);
+    refused("a.ply", text.trim_end().rsplit_once('\n').unwrap().0, &["119999 of its 120000"]);
 }

@@ -42,7 +42,8 @@ pub fn read(name: &str, contents: impl AsRef<[u8]>) -> Vec<Triangle> {
 /// Checks that the error names the file and holds each of `words`.
 #[track_caller]
 pub fn refused_path(path: &Path, words: &[&str]) {
-    let message = scene::read_rig(path, &SceneOptions::default()).map(drop).unwrap_err().to_string();
+    let message =
+        scene::read_rig(path, &SceneOptions::default()).map(drop).unwrap_err().to_string();
     for word in words.iter().chain([&path.to_str().unwrap()]) {
         assert!(message.contains(word), "no {word:?} in: {message}");
     }

@@ -60,3 +60,11 @@ fn damage_is_placed() {
     refused("a.stl", text().split("endsolid").next().unwrap(), &["cut short"]);
     refused("a.stl", "solid a\nendsolid a\n", &["no triangles"]);
 }
+
+#[test]
+fn large_files_are_joined_in_order() {
+    assert!(read("a.stl", text().repeat(2000)) == tetrahedron().repeat(2000));
+    let facets = binary(b"")[84..].repeat(40_000);
+    let bytes = [&[0; 80][..], &160_000u32.to_le_bytes(), &facets].concat();
+    assert!(read("a.stl", bytes) == tetrahedron().repeat(40_000));
+}

@@ -50,9 +50,13 @@ impl Element {
     pub fn has(&self, role: Role) -> bool {
         self.properties.iter().any(|property| property.role == role)
     }
+
+    pub fn is_vertex(&self) -> bool {
+        (0..3).all(|axis| self.has(Role::Coordinate(axis)))
+    }
 }
 
-/// Reads up to and including the line `end_header`.
+/// Reads up to and including the word `end_header`. Every element that it returns has properties.
 pub(super) fn parse(words: &mut Words) -> Result<(Encoding, Vec<Element>)> {
     let magic = words.any_word().is_some_and(|word| word.eq_ignore_ascii_case("ply"));
     ensure!(magic, "not a PLY file: it does not start with `ply`");
@@ -70,7 +74,11 @@ pub(super) fn parse(words: &mut Words) -> Result<(Encoding, Vec<Element>)> {
                     name != "vertex" || elements.iter().all(|element| element.name != name),
                     "there are two `vertex` elements"
                 );
-                elements.push(Element { name: name.to_owned(), count, properties: Vec::new() });
+                elements.push(Element {
+                    name: name.escape_debug().to_string(),
+                    count,
+                    properties: Vec::new(),
+                });
             }
             Some("property") => {
                 let Some(element) = elements.last_mut() else {
@@ -80,10 +88,15 @@ pub(super) fn parse(words: &mut Words) -> Result<(Encoding, Vec<Element>)> {
             }
             Some("end_header") => break,
             // Comments, and the bare remarks that some scanners write.
-            Some(_) => {}
+            Some(word) => ensure!(
+                !word.contains("element") && !word.contains("property"),
+                "{} is not a PLY keyword",
+                quoted(word)
+            ),
             None => bail!("the file is cut short: it stops before `end_header`"),
         }
     }
+    elements.retain(|element| !element.properties.is_empty());
     Ok((encoding.ok_or_else(|| Error::invalid("the header has no `format` line"))?, elements))
 }
 

@@ -5,9 +5,6 @@ use crate::formats::scene::words::{self, Words};
 use crate::{Result, bail, ensure};
 
 pub(super) trait Values {
-    /// The number of bytes that are left. Every value takes at least one.
-    fn remaining(&self) -> usize;
-
     /// The next value, which may be the `first` of its row.
     fn next(&mut self, kind: Kind, first: bool) -> Result<f64>;
 
@@ -17,10 +14,6 @@ pub(super) trait Values {
 }
 
 impl Values for Words<'_> {
-    fn remaining(&self) -> usize {
-        Words::remaining(self)
-    }
-
     #[inline]
     fn next(&mut self, kind: Kind, first: bool) -> Result<f64> {
         let Some(word) = (if first { self.any_word() } else { self.word() }) else {
@@ -57,10 +50,6 @@ impl<const BIG_ENDIAN: bool> Bytes<'_, BIG_ENDIAN> {
 }
 
 impl<const BIG_ENDIAN: bool> Values for Bytes<'_, BIG_ENDIAN> {
-    fn remaining(&self) -> usize {
-        self.0.len()
-    }
-
     #[inline(always)]
     fn next(&mut self, kind: Kind, _: bool) -> Result<f64> {
         Ok(match kind {
