@@ -119,14 +119,16 @@ pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console
                 describe_landed(&proxy, input, &mut in_flight, console)?;
                 let (path, field) = (output.at(number), field.download(&gpu)?);
                 let mut written = export::write(&path, &field, args.options.half, console)?;
-                in_flight["outputs"] = written["outputs"].take();
+                (in_flight["landed"], in_flight["outputs"]) =
+                    (true.into(), written["outputs"].take());
                 if console.wants_json() {
                     console::print(|out| writeln!(out, "{in_flight}"))?;
                 }
                 number += 1;
             }
             if is_fresh || tick.decision.starts_build() {
-                in_flight = report(&format!("{now:.1?}"), &tick, started.elapsed() - now, console);
+                let label = format!("{:.1} s", now.as_secs_f64());
+                in_flight = report(&label, &tick, started.elapsed() - now, console);
             }
             files.failure.take_if(|_| is_fresh);
             is_building = tick.decision.starts_build() || tick.decision == Decision::Building;
