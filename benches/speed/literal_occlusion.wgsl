@@ -13,6 +13,17 @@
 @group(0) @binding(6) var<uniform> job: vec2<u32>;
 @group(0) @binding(7) var occlusion_out: texture_storage_2d<rgba16float, write>;
 
+// Trigonometry only where the horizon cuts the sphere.
+fn sphere_term(s: Surface, c: Capsule) -> f32 {
+    let offset = c.a - s.position + c.axis * saturate(dot(s.position - c.a, c.axis) / max(dot(c.axis, c.axis), 1e-30));
+    let height = dot(offset, s.normal);
+    if abs(height) < c.radius {
+        return co_sphere(vec3(0.0), s.normal, offset, c.radius);
+    }
+    let inverse = inverseSqrt(dot(offset, offset));
+    return max(height, 0.0) * c.radius * c.radius * inverse * inverse * inverse;
+}
+
 fn is_open(p: vec3<f32>, d: vec3<f32>) -> bool {
     for (var i = 0u; i < job.x; i++) {
         let c = shapes[i];
@@ -38,7 +49,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     if s.solid && RAYS == 0u {
         for (var i = 0u; i < job.x; i++) {
             let c = shapes[i];
-            visibility *= 1.0 - co_capsule(s.position, s.normal, c.a, c.a + c.axis, c.radius, c.radius);
+            visibility *= 1.0 - sphere_term(s, c);
         }
     } else if s.solid {
         for (var ray = 0u; ray < RAYS; ray++) {

@@ -23,7 +23,7 @@ const TABLES: &[(&str, Table)] = &[
 
 fn main() -> Result<()> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let gpu = Gpu::open(&Default::default())?.with_timing();
+    let gpu = Gpu::open(&Default::default())?;
     let adapter = gpu.device().adapter_info();
     println!("{} ({}), {} cores", adapter.name, adapter.driver_info, rayon::current_num_threads());
     for (name, table) in TABLES {

@@ -10,9 +10,13 @@ pub fn is_software(gpu: &Gpu) -> bool {
     gpu.device().adapter_info().device_type == proxyocc::wgpu::DeviceType::Cpu
 }
 
-/// The median of up to 21 runs after one to warm up; of fewer if they take over a second.
+/// The median of up to 21 runs after warming up; of fewer if they take over a second.
 pub fn median<T>(mut run: impl FnMut() -> Result<(f64, T)>) -> Result<(f64, T)> {
-    run()?;
+    // An idle GPU takes a while to raise its clock.
+    let started = Instant::now();
+    while started.elapsed() < Duration::from_millis(60) {
+        run()?;
+    }
     let (started, mut runs) = (Instant::now(), Vec::new());
     while runs.len() < 3 || (runs.len() < 21 && started.elapsed() < Duration::from_secs(1)) {
         runs.push(run()?);
@@ -26,18 +30,18 @@ pub fn median<T>(mut run: impl FnMut() -> Result<(f64, T)>) -> Result<(f64, T)> 
 /// With `PROXYOCC_PROFILE` set, each pass's share goes to stderr.
 pub fn on_gpu(gpu: &Gpu, mut record: impl FnMut(&mut Recorder) -> Result<()>) -> Result<f64> {
     let milliseconds = |pass: &PassTime| pass.time.as_secs_f64() * 1e3;
-    let (span, passes) = median(|| {
-        gpu.take_times();
-        gpu.run(&mut record)?;
-        let passes = gpu.take_times();
-        let span = passes.iter().find(|pass| pass.label == PassTime::SPAN);
-        Ok((milliseconds(span.expect("the adapter has timestamps")), passes))
-    })?;
-    if std::env::var_os("PROXYOCC_PROFILE").is_some() && passes.len() > 2 {
+    let mut run = |gpu: Gpu| gpu.run(&mut record).map(|()| gpu.take_times());
+    let span =
+        |passes: Vec<PassTime>| milliseconds(passes.last().expect("the adapter has timestamps"));
+    let (span, ()) = median(|| Ok((span(run(gpu.clone().with_span_timing())?), ())))?;
+    if std::env::var_os("PROXYOCC_PROFILE").is_some() {
         let share = |pass: &PassTime| {
             format!("{} {:.3}", pass.label.replace("proxy_", ""), milliseconds(pass))
         };
-        eprintln!("    {}", passes.iter().map(share).collect::<Vec<_>>().join(", "));
+        let shares: Vec<_> = run(gpu.clone().with_timing())?.iter().map(share).collect();
+        if shares.len() > 2 {
+            eprintln!("    {}", shares.join(", "));
+        }
     }
     Ok(span)
 }

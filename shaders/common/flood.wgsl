@@ -1,7 +1,7 @@
 // What the passes of the default build share.
 //
-// The flood runs on nodes, one at the centre of each 2×2×2 voxels. A node holds the nearest point
-// on a surface that it has heard of, in fixed point.
+// The flood runs on nodes, at the corners of each 2×2×2 voxels, so that eight surround every voxel.
+// A node holds the nearest point on a surface that it has heard of, in fixed point.
 
 // A run of layers of voxels or of nodes, whose marks fit one buffer.
 struct Slab {
@@ -17,11 +17,13 @@ struct Slab {
     holds_nodes: u32,
 }
 
-// Cells this many cells from a triangle are marked. It passes √3, so it takes in all eight cells
-// around any point of the surface.
-const REACH = 1.75;
+// Nodes this many nodes from a triangle are marked. It passes √3, so that a speck in front of a
+// wall is some node's nearest surface unless it is within two thirds of a voxel of the wall.
+const NODE_REACH = 1.75;
+// Voxels this near a triangle are marked, and get exact distances.
+const VOXEL_REACH = 1.25;
 // A node's mark holds the way to the surface in this many steps a cell, from 128.
-const MARK_STEPS = 127.0 / REACH;
+const MARK_STEPS = 127.0 / NODE_REACH;
 // Fixed point counts from this many voxels below the first centre, to take in the reach of a node.
 const POINT_MARGIN = 4.0;
 // Real points use less than half of the range, so this one is farther from every node than any.
@@ -33,7 +35,7 @@ fn mark_index(slab: Slab, cell: vec3<u32>) -> u32 {
 
 // Where a node lies, in fixed-point steps.
 fn node_place(node: vec3<f32>, steps: f32) -> vec3<f32> {
-    return (2.0 * node + 0.5 + POINT_MARGIN) * steps;
+    return (2.0 * node - 0.5 + POINT_MARGIN) * steps;
 }
 
 // Four fixed-point coordinates less `origin`. Setting the exponent is quicker than converting.

@@ -70,10 +70,18 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
             let xs = squares(row[0], jump);
             let ys = squares(row[1], jump);
             let zs = squares(row[2], jump);
-            near_low = select(near_low, min(near_low, best_of(xs, ys[0] + zs[0], numbers)), (y < 3) & (z < 3));
-            near_high = select(near_high, min(near_high, best_of(xs, ys[1] + zs[0], numbers)), (y > 0) & (z < 3));
-            far_low = select(far_low, min(far_low, best_of(xs, ys[0] + zs[1], numbers)), (y < 3) & (z > 0));
-            far_high = select(far_high, min(far_high, best_of(xs, ys[1] + zs[1], numbers)), (y > 0) & (z > 0));
+            if (y < 3) & (z < 3) {
+                near_low = min(near_low, best_of(xs, ys[0] + zs[0], numbers));
+            }
+            if (y > 0) & (z < 3) {
+                near_high = min(near_high, best_of(xs, ys[1] + zs[0], numbers));
+            }
+            if (y < 3) & (z > 0) {
+                far_low = min(far_low, best_of(xs, ys[0] + zs[1], numbers));
+            }
+            if (y > 0) & (z > 0) {
+                far_high = min(far_high, best_of(xs, ys[1] + zs[1], numbers));
+            }
         }
     }
     keep(first, vec3(0, 0, 0), near_low.x);

@@ -1,7 +1,7 @@
 // proxy_resolve: one thread for the 2×2×2 voxels between eight nodes. A marked voxel takes the exact
 // distance in its mark, which is wiped; any other takes that to the nearest of the nodes' points.
 //
-// Unchecked: there are no loops, nodes are clamped to the grid, and voxels are tested against the
+// Unchecked: there are no loops, nodes are tested against the grid, and voxels against the
 // slab, which `marks` covers.
 
 #include "flood"
@@ -12,12 +12,12 @@
 @group(0) @binding(3) var field_out: texture_storage_3d<r32float, write>;
 
 // A marked voxel is √3/2 from a node with a true nearest point, so it cannot read more than this.
-const MARKED = REACH + 1.9;
+const MARKED = VOXEL_REACH + 1.9;
 // The distance in voxels where the grid holds no surface.
 const NOTHING = 1e15;
 
 // The points of the four nodes from `low` to `high` in one layer.
-fn layer(low: vec2<i32>, high: vec2<i32>, z: i32, origin: vec3<f32>) -> mat3x4<f32> {
+fn layer(low: vec2<u32>, high: vec2<u32>, z: u32, origin: vec3<f32>) -> mat3x4<f32> {
     return points_from(
         textureLoad(points, vec3(low, z), 0),
         textureLoad(points, vec3(high.x, low.y, z), 0),
@@ -34,8 +34,8 @@ fn squared_lengths(points: mat3x4<f32>, less: vec3<f32>) -> vec4<f32> {
     return z * z + y * y + x * x;
 }
 
-fn resolve(first: vec3<i32>, which: vec3<i32>, near: mat3x4<f32>, far: mat3x4<f32>) {
-    let voxel = vec3<u32>(first + which);
+fn resolve(first: vec3<u32>, which: vec3<u32>, near: mat3x4<f32>, far: mat3x4<f32>) {
+    let voxel = first + which;
     if any(voxel >= vec3(slab.cells.xy, slab.end_layer)) || voxel.z < slab.first_layer {
         return;
     }
@@ -55,11 +55,12 @@ fn resolve(first: vec3<i32>, which: vec3<i32>, near: mat3x4<f32>, far: mat3x4<f3
 
 @compute @workgroup_size(16, 4, 2)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let cell = vec3<i32>(id + vec3(0u, 0u, (slab.first_layer + 1u) / 2u));
-    let last = vec3<i32>((slab.dims - 1u) / 2u);
-    let low = clamp(cell - 1, vec3(0), last);
-    let high = min(cell, last);
-    let first = 2 * cell - 1;
+    let low = id + vec3(0u, 0u, slab.first_layer / 2u);
+    let high = low + 1u;
+    let first = 2u * low;
+    if any(first >= slab.dims) {
+        return;
+    }
     let origin = (vec3<f32>(first) + POINT_MARGIN) * slab.steps;
     let near = layer(low.xy, high.xy, low.z, origin);
     let far = layer(low.xy, high.xy, high.z, origin);

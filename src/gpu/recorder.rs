@@ -1,6 +1,6 @@
 //! Recording dispatches, into the caller's encoder or into submissions of our own.
 
-use super::timing::Stamps;
+use super::timing::{Clock, Stamps};
 use super::{Binding, Gpu, Kernel};
 use crate::Result;
 
@@ -8,6 +8,8 @@ use crate::Result;
 pub struct Recorder<'a> {
     gpu: &'a Gpu,
     encoder: &'a mut wgpu::CommandEncoder,
+    /// Dispatches share a pass, since starting one costs the GPU as much as a small dispatch.
+    open_pass: Option<wgpu::ComputePass<'static>>,
     pace: Pace,
     stamps: Option<Stamps>,
     progress: Option<&'a (dyn Fn(f64) + Sync)>,
@@ -38,11 +40,11 @@ impl Gpu {
         let mut encoder = self.encoder();
         let mut recorder = Recorder::new(self, &mut encoder);
         recorder.pace = Pace::Wait(None);
-        recorder.stamps = self.clock.as_ref().map(|_| Stamps::default());
+        recorder.stamps = self.clock.as_ref().map(Clock::stamps);
         recorder.progress = Some(progress);
         let result = record(&mut recorder)?;
         self.wait(recorder.submit()?)?;
-        if let (Some(clock), Some(stamps)) = (&self.clock, recorder.stamps) {
+        if let (Some(clock), Some(stamps)) = (&self.clock, recorder.stamps.take()) {
             clock.add(self, stamps)?;
         }
         Ok(result)
@@ -66,7 +68,7 @@ impl Gpu {
 impl<'a> Recorder<'a> {
     /// Records into the caller's encoder, and submits nothing.
     pub fn new(gpu: &'a Gpu, encoder: &'a mut wgpu::CommandEncoder) -> Self {
-        Self { gpu, encoder, pace: Pace::Whole, stamps: None, progress: None }
+        Self { gpu, encoder, open_pass: None, pace: Pace::Whole, stamps: None, progress: None }
     }
 
     /// The device that the work is for.
@@ -76,6 +78,7 @@ impl<'a> Recorder<'a> {
 
     /// The encoder, for copies and clears.
     pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
+        self.open_pass = None;
         self.encoder
     }
 
@@ -95,14 +98,14 @@ impl<'a> Recorder<'a> {
         self.dispatch(kernel, bindings, [groups.div_ceil(rows), rows, 1]);
     }
 
-    /// Runs `kernel` on the grid of workgroups that an earlier pass wrote at an offset in a buffer.
+    /// Runs `kernel` on the grid of workgroups that an earlier pass wrote to `groups`.
     pub(crate) fn dispatch_indirect(
         &mut self,
         kernel: &Kernel,
         bindings: &[&dyn Binding],
-        (groups, offset): (&wgpu::Buffer, u64),
+        groups: &wgpu::Buffer,
     ) {
-        self.pass(kernel, bindings).dispatch_workgroups_indirect(groups, offset);
+        self.pass(kernel, bindings).dispatch_workgroups_indirect(groups, 0);
     }
 
     /// Marks a point at which long work may be split, with the share that is recorded so far.
@@ -132,12 +135,17 @@ impl<'a> Recorder<'a> {
     }
 
     fn submit(&mut self) -> Result<Option<wgpu::SubmissionIndex>> {
-        let commands = std::mem::replace(self.encoder, self.gpu.encoder()).finish();
+        let fresh = self.gpu.encoder();
+        let commands = std::mem::replace(self.encoder(), fresh).finish();
         self.gpu.check()?;
         Ok(self.gpu.queue().submit([commands]))
     }
 
-    fn pass(&mut self, kernel: &Kernel, bindings: &[&dyn Binding]) -> wgpu::ComputePass<'_> {
+    fn pass(
+        &mut self,
+        kernel: &Kernel,
+        bindings: &[&dyn Binding],
+    ) -> &mut wgpu::ComputePass<'static> {
         let entries: Vec<_> = (0..)
             .zip(bindings)
             .map(|(binding, item)| wgpu::BindGroupEntry { binding, resource: item.resource() })
@@ -147,12 +155,15 @@ impl<'a> Recorder<'a> {
             layout: &kernel.pipeline.get_bind_group_layout(0),
             entries: &entries,
         });
-        let mut pass = self.encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-            label: Some(kernel.label),
-            timestamp_writes: self
-                .stamps
-                .as_mut()
-                .map(|stamps| stamps.next(self.gpu, kernel.label)),
+        if self.stamps.as_ref().is_some_and(|stamps| stamps.times_each_pass) {
+            self.open_pass = None;
+        }
+        let pass = self.open_pass.get_or_insert_with(|| {
+            let timestamp_writes =
+                self.stamps.as_mut().map(|stamps| stamps.next(self.gpu, kernel.label));
+            let descriptor =
+                wgpu::ComputePassDescriptor { label: Some(kernel.label), timestamp_writes };
+            self.encoder.begin_compute_pass(&descriptor).forget_lifetime()
         });
         pass.set_pipeline(&kernel.pipeline);
         pass.set_bind_group(0, &group, &[]);
@@ -163,4 +174,11 @@ impl<'a> Recorder<'a> {
 /// The number of squares of this side, along each axis, that cover `size`.
 pub(crate) fn cover(size: glam::UVec2, side: u32) -> glam::UVec2 {
     size.map(|length| length.div_ceil(side))
+}
+
+/// Keeps the caller's encoder borrowed for as long as a pass may be open on it.
+impl Drop for Recorder<'_> {
+    fn drop(&mut self) {
+        self.open_pass = None;
+    }
 }

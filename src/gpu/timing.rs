@@ -20,12 +20,16 @@ impl PassTime {
 }
 
 /// The totals that clones of a [`Gpu`] share.
-#[derive(Clone, Default)]
-pub(super) struct Clock(Arc<Mutex<Vec<PassTime>>>);
+#[derive(Clone)]
+pub(super) struct Clock {
+    totals: Arc<Mutex<Vec<PassTime>>>,
+    times_each_pass: bool,
+}
 
 /// The passes of one run, and the query sets that hold their start and end.
 #[derive(Default)]
 pub(super) struct Stamps {
+    pub times_each_pass: bool,
     sets: Vec<wgpu::QuerySet>,
     labels: Vec<&'static str>,
 }
@@ -34,15 +38,25 @@ const PASSES_PER_SET: usize = 128;
 
 impl Gpu {
     /// Times each pass of every later [`Gpu::run`], if the device has timestamp queries.
-    pub fn with_timing(mut self) -> Self {
-        self.clock =
-            self.device().features().contains(wgpu::Features::TIMESTAMP_QUERY).then(Clock::default);
+    pub fn with_timing(self) -> Self {
+        self.with_clock(true)
+    }
+
+    /// Like [`Gpu::with_timing`], but takes only [`PassTime::SPAN`], which then holds no pauses for timing.
+    pub fn with_span_timing(self) -> Self {
+        self.with_clock(false)
+    }
+
+    fn with_clock(mut self, times_each_pass: bool) -> Self {
+        let has_timestamps = self.device().features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        self.clock = has_timestamps.then(|| Clock { totals: Arc::default(), times_each_pass });
         self
     }
 
     /// The times since the last call, in the order in which the passes first ran.
     pub fn take_times(&self) -> Vec<PassTime> {
-        let take = |clock: &Clock| std::mem::take(&mut *clock.0.lock().expect("no holder panics"));
+        let take =
+            |clock: &Clock| std::mem::take(&mut *clock.totals.lock().expect("no holder panics"));
         self.clock.as_ref().map(take).unwrap_or_default()
     }
 }
@@ -71,6 +85,10 @@ impl Stamps {
 }
 
 impl Clock {
+    pub(super) fn stamps(&self) -> Stamps {
+        Stamps { times_each_pass: self.times_each_pass, ..Stamps::default() }
+    }
+
     /// Adds the passes of a run that has finished.
     pub(super) fn add(&self, gpu: &Gpu, stamps: Stamps) -> Result<()> {
         let count = stamps.labels.len();
@@ -93,8 +111,10 @@ impl Clock {
         let ticks: Vec<[u64; 2]> = gpu.read_buffer(&resolved, count)?;
         let span = (PassTime::SPAN, [ticks[0][0], ticks[count - 1][1]]);
         let seconds_per_tick = f64::from(gpu.queue().get_timestamp_period()) * 1e-9;
-        let mut totals = self.0.lock().expect("no holder panics");
-        for (label, [start, end]) in stamps.labels.into_iter().zip(ticks).chain([span]) {
+        let mut totals = self.totals.lock().expect("no holder panics");
+        for (label, [start, end]) in
+            stamps.labels.into_iter().zip(ticks).filter(|_| self.times_each_pass).chain([span])
+        {
             let time = Duration::from_secs_f64(end.saturating_sub(start) as f64 * seconds_per_tick);
             match totals.iter_mut().find(|total| total.label == label) {
                 Some(total) => total.time += time,

@@ -33,7 +33,11 @@ impl Gpu {
 
     /// A storage buffer that holds `items`.
     pub fn storage<T: Pod>(&self, label: &str, items: &[T]) -> wgpu::Buffer {
-        self.filled(label, bytemuck::cast_slice(items), BufferUsages::STORAGE)
+        self.filled(
+            label,
+            bytemuck::cast_slice(items),
+            BufferUsages::STORAGE | BufferUsages::INDIRECT,
+        )
     }
 
     /// A uniform buffer that holds `value`.

@@ -118,7 +118,7 @@ pub(super) fn cull(
         recorder,
         &gpu.kernel(PASSES[0], ""),
         &[&leaf.uniform, &leaf.bounds],
-        cover(leaf.tiles, 8),
+        cover(leaf.tiles, 4),
     );
     for (child, level) in levels.iter().zip(&levels[1..]) {
         let groups = cover(level.tiles, 8).extend(1).into();

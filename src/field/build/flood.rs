@@ -61,7 +61,8 @@ pub(super) fn record(
         );
     }
 
-    let rounds = nodes.max_element().next_power_of_two().ilog2();
+    // The jumps add up to one less than the span of the nodes; the seeds' reach covers the rest.
+    let rounds = (nodes.max_element() - 1).next_power_of_two().ilog2();
     for jump_bits in (0..rounds).rev() {
         let step = FloodStep { nodes, jump_bits, steps: voxelize::steps(grid), padding: [0; 3] };
         let jump = 1 << jump_bits;
@@ -81,8 +82,7 @@ pub(super) fn record(
     for slab in voxelize::slabs(gpu, grid, false) {
         let uniform = gpu.uniform("slab of voxels", &slab);
         voxelize::record(recorder, scratch, scene, &uniform, &marks)?;
-        let threads =
-            (grid.dims / 2 + 1).with_z(slab.end_layer / 2 + 1 - slab.first_layer.div_ceil(2));
+        let threads = (nodes - 1).with_z(slab.end_layer.div_ceil(2) - slab.first_layer / 2);
         recorder.dispatch(
             &gpu.kernel(RESOLVE, ""),
             &[&uniform, &marks, &points, &target.texture],

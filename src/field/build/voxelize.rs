@@ -34,19 +34,19 @@ struct VoxelizeBatch {
     first_triangle: u32,
     triangles: u32,
     instances: u32,
-    stage: u32,
+    is_queued: u32,
 }
 
 /// The number of nodes along each axis.
 pub(super) fn nodes(grid: &Grid) -> UVec3 {
-    (grid.dims + 1) / 2
+    (grid.dims + 1) / 2 + 1
 }
 
 /// The fixed-point steps in a voxel: as many as keep the grid and its margins within 15 bits.
 ///
 /// It is even, so that nodes and voxels lie on whole steps.
 pub(super) fn steps(grid: &Grid) -> f32 {
-    (32_767 / (grid.dims.max_element() + 9) / 2 * 2) as f32
+    (32_767 / (grid.dims.max_element() + 10) / 2 * 2) as f32
 }
 
 /// The slabs that cover the nodes, or the voxels, of a grid.
@@ -67,7 +67,8 @@ pub(super) fn slabs(gpu: &Gpu, grid: &Grid, holds_nodes: bool) -> impl Iterator<
 
 /// The size of the buffer of marks. It holds only zeros between builds: whoever reads a mark wipes it.
 pub(super) fn mark_bytes(gpu: &Gpu, grid: &Grid) -> u64 {
-    grid.memory_bytes().min(gpu.max_binding()).min(MARK_BYTES)
+    let cells = grid.dims.max(nodes(grid)).as_u64vec3().element_product();
+    (4 * cells).min(gpu.max_binding()).min(MARK_BYTES)
 }
 
 /// Marks the cells of the slab in `slab`.
@@ -80,30 +81,24 @@ pub(super) fn record(
 ) -> Result<()> {
     let gpu = recorder.gpu();
     let kernel = gpu.kernel(PASS, "");
-    let queue =
-        scratch.buffer(gpu, "large triangles", 8 + 4 * u64::from(scene.triangles.min(BATCH)));
-    let groups = scratch.buffer(gpu, "groups for large triangles", 24);
+    let queue = scratch.buffer(gpu, "large triangles", 4 * u64::from(scene.triangles.min(BATCH)));
     // A dispatch may not bind the buffer that it takes its size from.
-    let unused = scratch.buffer(gpu, "unused groups", 24);
+    let unused = scratch.buffer(gpu, "unused groups", 12);
     let [placed, indices, positions] = &scene.buffers;
     for first_triangle in (0..scene.triangles).step_by(BATCH as usize) {
         let triangles = BATCH.min(scene.triangles - first_triangle);
-        recorder.encoder().clear_buffer(&queue, 0, Some(8));
-        recorder.encoder().clear_buffer(&groups, 0, None);
-        for stage in 0..3 {
+        // New counters cost the GPU less than clearing old ones between passes.
+        let [lengths, groups] = ["queue lengths", "groups for large triangles"]
+            .map(|label| gpu.storage(label, &[0_u32; 3]));
+        for (is_queued, later) in [(0, &groups), (1, &unused)] {
             let batch =
-                VoxelizeBatch { first_triangle, triangles, instances: scene.instances, stage };
+                VoxelizeBatch { first_triangle, triangles, instances: scene.instances, is_queued };
             let batch = gpu.uniform("voxelize batch", &batch);
-            let later = if stage == 0 { &groups } else { &unused };
-            let bindings: [&dyn Binding; 8] =
-                [placed, indices, positions, slab, &batch, marks, &queue, later];
-            match stage {
+            let bindings: [&dyn Binding; 9] =
+                [placed, indices, positions, slab, &batch, marks, &queue, &lengths, later];
+            match is_queued {
                 0 => recorder.dispatch(&kernel, &bindings, [triangles.div_ceil(64), 1, 1]),
-                _ => recorder.dispatch_indirect(
-                    &kernel,
-                    &bindings,
-                    (&groups, 12 * u64::from(stage - 1)),
-                ),
+                _ => recorder.dispatch_indirect(&kernel, &bindings, &groups),
             }
         }
         recorder.split(f64::from(first_triangle + triangles) / f64::from(scene.triangles))?;
@@ -114,7 +109,10 @@ pub(super) fn record(
 #[test]
 fn layouts_match_the_shaders() {
     use crate::gpu::shaders::assert_layout;
-    assert_layout!("proxy_voxelize", VoxelizeBatch { first_triangle, triangles, instances, stage });
+    assert_layout!(
+        "proxy_voxelize",
+        VoxelizeBatch { first_triangle, triangles, instances, is_queued }
+    );
     assert_layout!(
         "proxy_voxelize",
         Slab { dims, voxel, cells, steps, first_layer, end_layer, holds_nodes }

@@ -119,7 +119,7 @@ pub(super) fn record(
             Some(_) => {
                 recorder.dispatch_linear(&kernel, &bindings, (end - first).div_ceil(GROUPS[0]))
             }
-            None => recorder.dispatch_indirect(&kernel, &bindings, (&groups, 0)),
+            None => recorder.dispatch_indirect(&kernel, &bindings, &groups),
         }
     };
 
