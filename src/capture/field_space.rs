@@ -97,10 +97,17 @@ fn suspects(field: &Field, points: &[Sample], seen: Aabb) -> Vec<(String, DAffin
     let turns = [
         (String::new(), 0.0),
         (
-            "the field's up axis is Y and the capture's is Z: build it with --up z".into(),
+            "the field's up axis is Y and the capture's is Z: build it with --up z from \
+             glTF, or export other formats with Z up"
+                .into(),
             -FRAC_PI_2,
         ),
-        ("the field's up axis is Z and the capture's is Y: build it with --up y".into(), FRAC_PI_2),
+        (
+            "the field's up axis is Z and the capture's is Y: build it with --up y from \
+             glTF, or export other formats with Y up"
+                .into(),
+            FRAC_PI_2,
+        ),
     ];
     let mut all = Vec::new();
     for scale in [

@@ -78,6 +78,20 @@ fn positions_need_no_camera_and_no_depth() {
     let scratch = room.stage(&image, &room.camera());
     assert_occludes(&room, &scratch, "occlude capture.exr");
 
+    // With no camera to draw by, the overlay tints what is near a capsule.
+    scratch.write("low.json", sphere(DVec3::X, 0.3));
+    scratch.exits(0, &words("occlude capture.exr --capsules low.json --overlay o.exr"));
+    let green = floats(load(scratch.path("o.exr")).channel("G").unwrap());
+    let surfaces =
+        room.hits().into_iter().zip(green).filter_map(|(hit, green)| Some((hit?, green)));
+    let (near, far): (Vec<_>, Vec<_>) =
+        surfaces.partition(|(hit, _)| hit.position.distance(DVec3::X) < 0.6);
+    assert!(
+        near.len() > 20
+            && near.iter().all(|pixel| pixel.1 < 1.0)
+            && far.iter().all(|pixel| pixel.1 == 1.0)
+    );
+
     // Arnold's names. Its depth is of no known kind, but still marks the background.
     set(&mut image, "Z", room.plane(1e30, |hit| hit.ray));
     set(&mut image, "N.Y", room.plane(1.0, |hit| hit.normal.y));
