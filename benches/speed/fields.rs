@@ -1,6 +1,6 @@
 //! Field builds beside the literal passes and CuPy, with the scene already on the GPU.
 
-use crate::measure::{header, is_software, numbers, on_gpu, peers, row, time, versus};
+use crate::measure::{header, numbers, on_gpu, peers, row, time, versus};
 use crate::scenes::{self, APARTMENT, BUNNY};
 use proxyocc::field::{FieldBuilder, GpuField};
 use proxyocc::gpu::{Gpu, Kernel};
@@ -64,7 +64,7 @@ fn for_each(
 ) -> Result<()> {
     for (name, scene, resolutions) in cases {
         let Some(scene) = scene else { continue };
-        for &resolution in if is_software(gpu) { &[128] } else { resolutions } {
+        for &resolution in if gpu.is_software() { &[128] } else { resolutions } {
             let grid = Grid::around(scene.bounds(), resolution, Extent::Cube)?;
             run(name, &scene, FieldInfo { grid, exact: false, signed: false })?;
         }
@@ -120,7 +120,7 @@ pub fn exact_table(gpu: &Gpu) -> Result<()> {
         ("bunny", scenes::sample(BUNNY)?, &[128, 256, 512]),
         ("apartment", scenes::sample(APARTMENT)?, &[128, 256, 512]),
     ];
-    if !is_software(gpu) {
+    if !gpu.is_software() {
         cases.push(("2,000,000 triangles", Some(scenes::ring(2_000_000)?.into()), &[256]));
         cases.push(("10,000 instances", Some(scenes::instances(10_000)?), &[256]));
         cases.push(("sphere of 1,000,000 triangles", Some(scenes::sphere()?), &[128]));

@@ -5,11 +5,6 @@ use proxyocc::gpu::{Gpu, PassTime, Recorder};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-/// A software adapter gets smaller inputs.
-pub fn is_software(gpu: &Gpu) -> bool {
-    gpu.device().adapter_info().device_type == proxyocc::wgpu::DeviceType::Cpu
-}
-
 /// The median of up to 21 runs after warming up; of fewer if they take over a second.
 pub fn median<T>(mut run: impl FnMut() -> Result<(f64, T)>) -> Result<(f64, T)> {
     // An idle GPU takes a while to raise its clock.

@@ -1,6 +1,6 @@
 //! The occlusion passes beside the literal ones, with inputs already on the GPU.
 
-use crate::measure::{header, is_software, on_gpu, row, time, versus};
+use crate::measure::{header, on_gpu, row, time, versus};
 use crate::stage::Stage;
 use half::f16;
 use proxyocc::Result;
@@ -131,7 +131,7 @@ impl<'a> Case<'a> {
 pub fn sphere_table(gpu: &Gpu) -> Result<()> {
     header(&["Scene", "Pixels", "Capsules", "Ours", "Literal", "Largest error × 255"]);
     let mut cases = Vec::new();
-    if is_software(gpu) {
+    if gpu.is_software() {
         cases.extend(STAGES.map(|stage| (stage, HD, 16)));
         cases.push((STAGES[0], HD, 256));
     } else {
@@ -167,14 +167,14 @@ pub fn traced_table(gpu: &Gpu) -> Result<()> {
         "Sphere and shadow",
         "Sphere and bent normals",
     ]);
-    let (size, crowd) = if is_software(gpu) { (HD / 3, 48) } else { (HD, 1024) };
+    let (size, crowd) = if gpu.is_software() { (HD / 3, 48) } else { (HD, 1024) };
     let light = Some(Light::Distant { direction: [1.0, 2.0, 0.5].into(), degrees: 10.0 });
     for ((name, stage), count) in
         [(STAGES[0], 16), (STAGES[3], 16), (STAGES[0], crowd), (STAGES[2], crowd)]
     {
         let (case, plain) = (Case::new(gpu, stage, size, count)?, Settings::default());
         let traced = case.ours(Settings { model: Model::Traced, ..plain })?;
-        let literal = case.literal(1024, if count > 16 || is_software(gpu) { 9 } else { 1 })?;
+        let literal = case.literal(1024, if count > 16 || gpu.is_software() { 9 } else { 1 })?;
         row(&[
             &format!("{name}, {}×{}", size.x, size.y),
             &count.to_string(),

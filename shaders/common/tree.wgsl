@@ -5,7 +5,7 @@
 //
 //   triangles  (origin, base), (along, apex.x), (across, apex.y)
 //   boxes      (lowest corner, 0), (highest corner, 0)
-//   dipoles    (centroid, radius about it), (the sum of the normals, each as long as its area, 0)
+//   dipoles    (centroid, radius about it), (the sum of the normals, each as long as its area, area)
 
 struct TreeStep {
     // The grid, in voxels.

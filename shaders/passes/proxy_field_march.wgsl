@@ -21,6 +21,24 @@ const RAYS = 16u;
 const LIFT = 2.0;
 const STEPS = 1000;
 
+// A start above the surface and clear of others. In a corner, the wall would stop every ray at once.
+fn clear_start(surface: Surface, pixel: vec2<u32>, g: SpGrid) -> vec3<f32> {
+    var start = surface.position + LIFT * g.voxel * surface.normal;
+    // Right beside a wall the field cannot tell its sides apart, but the camera is on the near one.
+    let ray = frame.ray_direction * vec3(vec2<f32>(pixel), 1.0);
+    let back = -ray * inverseSqrt(max(dot(ray, ray), 1e-30));
+    start += select(0.0, g.voxel, abs(spDistance(field, g, start)) < 0.87 * g.voxel) * back;
+    for (var push = 0; push < 4; push++) {
+        let clearance = spDistance(field, g, start);
+        let lack = max(0.9 * LIFT * g.voxel - abs(clearance), 0.0);
+        if lack == 0.0 {
+            break;
+        }
+        start += spNormal(field, g, start, surface.normal) * select(lack, -lack, clearance < 0.0);
+    }
+    return start;
+}
+
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let pixel = id.xy + vec2(0u, march.first_row);
@@ -29,7 +47,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     let surface = surface_at(pixel);
     let g = spGridFrom(march.origin_voxel, march.dims);
-    let origin = surface.position + LIFT * g.voxel * surface.normal;
+    let origin = clear_start(surface, pixel, g);
     let basis = basis_around(surface.normal);
     var open = RAYS;
     for (var ray = 0u; ray < RAYS && surface.solid; ray++) {

@@ -21,6 +21,8 @@ const NEAR = 6.0;
 const SMALL = 8.0;
 // A node counts as a dipole from this many of its radii away.
 const DIPOLE_RADII = 2.5;
+// So does one of little area, such as a rod: its error is below area × radius / distance³.
+const SLIGHT = 0.1;
 // Beside a lone sheet the number is just under 1/2, and the sums' error must not tip it over.
 const INSIDE = 0.53;
 // Numbers this near 1/2 are counted as ambiguous.
@@ -66,11 +68,14 @@ fn opens(at: Node, counts: bool) -> bool {
         return false;
     }
     let sphere = textureLoad(dipoles, record, 0);
-    let away = gap_to(sphere.xyz, sphere.xyz, corner, SPACING);
-    if dot(away, away) <= DIPOLE_RADII * DIPOLE_RADII * sphere.w * sphere.w + 1e-12 {
+    let sums = textureLoad(dipoles, record + SECOND, 0);
+    let away = length(gap_to(sphere.xyz, sphere.xyz, corner, SPACING));
+    let clear = length(gap_to(low, high, corner, SPACING));
+    let is_slight = sums.w * min(sphere.w, clear) < SLIGHT * clear * clear * clear;
+    if away <= DIPOLE_RADII * sphere.w + 1e-6 && !is_slight {
         return true;
     }
-    let normal = textureLoad(dipoles, record + SECOND, 0).xyz * f32(counts);
+    let normal = sums.xyz * f32(counts);
     let to_centroid = sphere.xyz - corner;
     values += mat2x4(dipole_layer(to_centroid, normal), dipole_layer(to_centroid - vec3(0.0, 0.0, SPACING), normal));
     return false;

@@ -28,7 +28,7 @@ fn store(record: u32, node: Node) {
     textureStore(boxes_out, at, vec4(node.low, 0.0));
     textureStore(boxes_out, at + SECOND, vec4(node.high, 0.0));
     textureStore(dipoles_out, at, vec4(node.centroid, node.radius));
-    textureStore(dipoles_out, at + SECOND, vec4(node.normal, 0.0));
+    textureStore(dipoles_out, at + SECOND, vec4(node.normal, node.area));
 }
 
 fn leaf(index: u32) -> Node {

@@ -71,6 +71,11 @@ impl Gpu {
         &self.queue
     }
 
+    /// Whether the adapter runs on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
+    }
+
     /// Fails if the device has reported a fault.
     pub fn check(&self) -> Result<()> {
         self.fault.get().map_or(Ok(()), |fault| Err(Error::Gpu(fault.clone())))

@@ -24,7 +24,8 @@ struct FloodStep {
     nodes: UVec3,
     jump_bits: u32,
     steps: f32,
-    padding: [u32; 3],
+    run: u32,
+    padding: [u32; 2],
 }
 
 /// The working memory for a grid, apart from the queue of large triangles.
@@ -63,19 +64,23 @@ pub(super) fn record(
 
     // The jumps add up to one less than the span of the nodes; the seeds' reach covers the rest.
     let rounds = (nodes.max_element() - 1).next_power_of_two().ilog2();
-    for jump_bits in (0..rounds).rev() {
-        let step = FloodStep { nodes, jump_bits, steps: voxelize::steps(grid), padding: [0; 3] };
-        let jump = 1 << jump_bits;
-        let threads = nodes.map(|n| n / (2 * jump) * jump + (n % (2 * jump)).min(jump));
+    // A long run of layers saves loads, but a GPU needs about 100,000 threads to hide their delay.
+    let run = if gpu.is_software() { 16 } else { (nodes.element_product() / 400_000).clamp(1, 16) };
+    // The last two steps mend the few nodes, most of them at the grid's faces, that jumps miss.
+    for (done, jump_bits) in (1..).zip((0..rounds).rev().chain([1, 0])) {
+        let step =
+            FloodStep { nodes, jump_bits, steps: voxelize::steps(grid), run, padding: [0; 2] };
+        let (jump, spans) = (UVec3::splat(1 << jump_bits), UVec3::new(2, 2, run) << jump_bits);
+        let threads = nodes / spans * jump + (nodes % spans).min(jump);
         let step = gpu.uniform("flood step", &step);
         recorder.dispatch(
             &gpu.kernel(FLOOD, ""),
             &[&step, &points, &spare],
-            groups(threads, [8, 4, 2]),
+            groups(threads, [8, 8, 1]),
         );
         std::mem::swap(&mut points, &mut spare);
         if grid.voxel_count() > LARGE {
-            recorder.split(f64::from(rounds - jump_bits) / f64::from(rounds + 1))?;
+            recorder.split(f64::from(done) / f64::from(rounds + 3))?;
         }
     }
 
@@ -95,5 +100,5 @@ pub(super) fn record(
 
 #[test]
 fn layout_matches_the_shader() {
-    crate::gpu::shaders::assert_layout!("proxy_flood", FloodStep { nodes, jump_bits, steps });
+    crate::gpu::shaders::assert_layout!("proxy_flood", FloodStep { nodes, jump_bits, steps, run });
 }

@@ -42,3 +42,16 @@ fn geometry_off_screen_occludes_with_or_without_capsules() {
     assert!(differences(&run(&[ball([0.0, 1.0, 0.0], 0.5)], None), &[0.75 * 0.75; 64])[0] < 0.03);
     assert_eq!(run(&[], Some(0.5)), [1.0; 64]);
 }
+
+#[test]
+fn the_foot_of_a_wall_is_half_open() {
+    let (corner, length) = (DVec3::new(0.0, 0.0, -5.0), 10.0 * DVec3::Z);
+    let room = field_of(&scene(
+        &[quad(corner, length, 10.0 * DVec3::X), quad(corner, 10.0 * DVec3::Y, length)].concat(),
+    ));
+    let stage = Stage { eye: [0.5, 0.3, 0.0], target: [0.0; 3], ..Stage::FLOOR };
+    let frame = stage.render(32, 32, &[]);
+    let found = occlude(gpu(), &frame, &[], Some(&room), &Settings::default()).unwrap().visibility;
+    // The lower half of the frame is the floor before the wall.
+    assert!(differences(&found[32 * 19..], &[0.5; 32 * 13])[0] < 0.08);
+}
