@@ -141,7 +141,7 @@ def test_ktx2_with_the_khronos_library(export, half):
     texture = pyktx.KtxTexture2.create_from_named_file(str(export("ktx2", half)))
     shape = (texture.base_depth, texture.base_height, texture.base_width)
     values = np.frombuffer(texture.data(), float_type(half)).reshape(shape)
-    description = json.loads(texture.kv_data.find_value("proxyocc:field").rstrip(b"\0"))
+    description = json.loads(bytes(texture.kv_data.find_value("proxyocc:field")).rstrip(b"\0"))
     assert_is_the_box(values, description["grid"], half)
 
 
