@@ -3,7 +3,7 @@
 use super::samples::Sample;
 use crate::model::rig::{Node, Pose};
 use glam::DVec3;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
 /// Fewer samples than this cannot settle the eight numbers of a capsule.
@@ -66,21 +66,19 @@ pub(super) fn groups(samples: &[Sample], nodes: &[Node], rest: &Pose, most: usiz
         groups.entry(node).or_insert_with(empty).add(&[index], samples, rest);
     }
     while groups.len() > 1 {
-        let must_go = |group: &&Group| groups.len() > most || group.samples.len() < FEWEST_SAMPLES;
-        let rank = |group: &Group| {
-            let mut above = successors(nodes[group.node].parent, |&node| nodes[node].parent);
-            let ancestor = above.find(|node| groups.contains_key(node));
-            (group.leverage(ancestor.is_some()), group.node, ancestor)
-        };
-        let least = groups.values().filter(must_go).map(rank).min_by(|a, b| a.0.total_cmp(&b.0));
-        let Some((_, node, ancestor)) = least else { break };
+        let Some((node, ancestor)) = next_to_go(&groups, nodes, most) else { break };
         let Some(small) = groups.remove(&node) else { break };
         // Baked rigs hang every bone from one root, so the hierarchy alone is no guide.
-        let centre = small.centre(samples);
+        let (centre, joint) = (small.centre(samples), rest.world_from_node[node].translation);
         let gap = |group: &Group| {
-            let distances = group.samples.iter().map(|&i| samples[i].position.distance(centre));
-            let bias = if Some(group.node) == ancestor { ANCESTOR_BIAS } else { 1.0 };
-            distances.fold(f64::INFINITY, f64::min) / bias
+            let to = |point: DVec3| {
+                let distances = group.samples.iter().map(|&i| samples[i].position.distance(point));
+                distances.fold(f64::INFINITY, f64::min)
+            };
+            match Some(group.node) == ancestor {
+                true => to(centre).min(to(joint)) / ANCESTOR_BIAS,
+                false => to(centre),
+            }
         };
         let gaps = groups.values_mut().map(|group| (gap(group), group));
         if let Some((_, host)) = gaps.min_by(|a, b| a.0.total_cmp(&b.0)) {
@@ -89,4 +87,30 @@ pub(super) fn groups(samples: &[Sample], nodes: &[Node], rest: &Pose, most: usiz
         }
     }
     groups.into_values().collect()
+}
+
+/// The group to merge next, if any must go, and its nearest ancestor that has a group.
+fn next_to_go(
+    groups: &BTreeMap<usize, Group>,
+    nodes: &[Node],
+    most: usize,
+) -> Option<(usize, Option<usize>)> {
+    let rank = |group: &Group| {
+        let mut above = successors(nodes[group.node].parent, |&node| nodes[node].parent);
+        let ancestor = above.find(|node| groups.contains_key(node));
+        (group.leverage(ancestor.is_some()), group.node, ancestor)
+    };
+    let mut ranked: Vec<_> = groups.values().map(rank).collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let surplus = groups.len().saturating_sub(most);
+    let doomed = || {
+        let sparse = |node| groups[&node].samples.len() < FEWEST_SAMPLES;
+        let ranked = ranked.iter().enumerate();
+        ranked
+            .filter(move |(place, rank)| *place < surplus || sparse(rank.1))
+            .map(|(_, r)| (r.1, r.2))
+    };
+    // A hand has little skin until its fingers have joined it, so it waits for them.
+    let waiting: BTreeSet<_> = doomed().filter_map(|(_, ancestor)| ancestor).collect();
+    doomed().find(|(node, _)| !waiting.contains(node))
 }

@@ -20,14 +20,17 @@ pub(super) fn header(grid: &Grid, half: bool) -> Result<Vec<u8>> {
 pub(super) fn open(file: File, sidecar: &Path) -> Result<Stored> {
     let mut start = Vec::new();
     (&file).take(10).read_to_end(&mut start)?;
-    // `npyz` allocates what a header promises and recurses into its brackets. NumPy writes a plain
-    // array as version 1, which promises 64 KiB at most.
+    // `npyz` allocates what a header promises, recurses into its brackets and multiplies its shape
+    // unchecked. NumPy writes a plain array as version 1, which promises 64 KiB at most.
     let [0x93, b'N', b'U', b'M', b'P', b'Y', 1, 0, low, high] = start[..] else {
         bail!("not a .npy file of version 1.0, as `numpy.save` writes for an array of floats");
     };
     (&file).take(u16::from_le_bytes([low, high]).into()).read_to_end(&mut start)?;
-    let brackets = start[10..].iter().filter(|byte| b"([{".contains(byte)).count();
-    ensure!(brackets <= 2, "the header does not describe a plain array of floats");
+    let count = |set: &[u8]| start[10..].iter().filter(|byte| set.contains(byte)).count();
+    ensure!(
+        count(b"([{") <= 2 && count(b"0123456789") <= 16,
+        "the header does not describe a plain array of floats within the limits"
+    );
     let header = NpyHeader::from_reader(&start[..])
         .map_err(|error| Error::invalid(format!("the header is damaged ({error})")))?;
 

@@ -1,5 +1,5 @@
 use super::glb::*;
-use super::shapes::triangles;
+use super::shapes::{CORNERS, triangles};
 use crate::support::run::{Scratch, fixture, sample};
 use proxyocc::fit::{Fit, FitOptions};
 use proxyocc::formats::capsules;
@@ -111,6 +111,31 @@ fn small_bones_merge_and_long_limbs_stay() {
     assert!(capsules.iter().all(|capsule| capsule.radius == capsule.radius_b));
     assert!(relative_error(&open(&walker(), "Walk", Up::Y), 0.0, &capsules) < 0.01);
     assert_eq!(names(&fit(&walker(), &["--max-capsules", "1"]).0), ["hips"]);
+}
+
+#[test]
+fn fingers_join_their_hand_before_the_hand_joins_the_arm() {
+    // Each bone carries a tetrahedron: the hand's is the smallest, but not with its fingers.
+    let bones = [("arm", 0.0, 2.0), ("hand", 5.0, 0.3), ("index", 0.7, 0.5), ("thumb", -0.3, 0.5)];
+    let mut glb = Glb::tetrahedron();
+    let weights = glb.floats(&[[1.0, 0.0, 0.0, 0.0]; 4]);
+    let mut primitives = Vec::new();
+    for (joint, (name, x, size)) in (0u8..).zip(bones) {
+        let corners = CORNERS.map(|corner| corner.map(|along| size * along));
+        let (corners, joints) = (glb.floats(&corners), glb.accessor(U8, &[[joint; 4]; 4]));
+        let attributes = json!({"POSITION": corners, "JOINTS_0": joints, "WEIGHTS_0": weights});
+        primitives.push(json!({"attributes": attributes, "indices": 1}));
+        glb.push("nodes", json!({"name": name, "translation": [x, 0, 0]}));
+    }
+    glb.json["meshes"][0]["primitives"] = primitives.into();
+    glb.json["skins"] = json!([{"joints": [1, 2, 3, 4]}]);
+    glb.json["nodes"][0]["skin"] = 0.into();
+    (glb.json["nodes"][1]["children"], glb.json["nodes"][2]["children"]) =
+        (json!([2]), json!([3, 4]));
+    let scratch = Scratch::new();
+    let path = scratch.write("a.glb", glb.bytes());
+    let (capsules, _) = fit(path.to_str().unwrap(), &["--max-capsules", "2"]);
+    assert_eq!(names(&capsules), ["arm", "hand"]);
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! Seeded mutations of good files. A reader may refuse one or read it, but never panic or hang.
 
 use super::{animation, fields, glb::Glb, gltf, json, ply, shapes, stl};
-use crate::support::run::Scratch;
+use crate::support::{random::seeded, run::Scratch};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 use proxyocc::fit::{Fit, FitOptions};
 use proxyocc::formats::{field, scene};
 use serde_json::{Value, json};
@@ -13,13 +13,7 @@ use std::path::Path;
 /// Set `PROXYOCC_FUZZ` to a number of cases for a longer run.
 fn runner(cases: u32) -> TestRunner {
     let cases = std::env::var("PROXYOCC_FUZZ").map_or(cases, |text| text.parse().unwrap());
-    let rng_seed = RngSeed::Fixed(9);
-    TestRunner::new(ProptestConfig {
-        cases,
-        rng_seed,
-        failure_persistence: None,
-        ..Default::default()
-    })
+    TestRunner::new(seeded(cases))
 }
 
 /// Overwrites, inserts, removes and cuts off bytes.

@@ -1,6 +1,6 @@
 use super::shapes::*;
+use crate::support::random::seeded;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use proxyocc::glam::{DQuat, DVec3};
 use std::fmt::Write;
 
@@ -73,11 +73,7 @@ fn face(corners: &[DVec3]) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(256))]
 
     /// Triangles that stray outside a polygon, or turn over, add up to more than its area.
     #[test]
