@@ -22,7 +22,7 @@ const SMALL = 8.0;
 // A node counts as a dipole from this many of its radii away.
 const DIPOLE_RADII = 2.5;
 // So does one of little area, such as a rod: its error is below area × radius / distance³.
-const SLIGHT = 0.1;
+const SLIGHT = 0.15;
 // Beside a lone sheet the number is just under 1/2, and the sums' error must not tip it over.
 const INSIDE = 0.53;
 // Numbers this near 1/2 are counted as ambiguous.
@@ -38,9 +38,16 @@ fn begin(block: u32) {
     brick = vec3<f32>(voxel & vec3(~7u));
 }
 
-// The way from a box to the cube at `low`.
-fn gap_to(box_low: vec3<f32>, box_high: vec3<f32>, low: vec3<f32>, side: f32) -> vec3<f32> {
-    return max(max(box_low - low - side, low - box_high), vec3(0.0));
+// The way from a box to the brick.
+fn gap_to_brick(low: vec3<f32>, high: vec3<f32>) -> vec3<f32> {
+    return max(max(low - brick - 7.0, brick - high), vec3(0.0));
+}
+
+// The distance from a box to the nearest of the block's points.
+fn nearest_point(low: vec3<f32>, high: vec3<f32>) -> f32 {
+    let first = max(low - corner, corner - high);
+    let second = max(low - corner - SPACING, corner + SPACING - high);
+    return length(max(min(first, second), vec3(0.0)));
 }
 
 fn dipole_layer(to_centroid: vec3<f32>, normal: vec3<f32>) -> vec4<f32> {
@@ -55,7 +62,7 @@ fn opens(at: Node, counts: bool) -> bool {
     let low = textureLoad(boxes, record, 0).xyz;
     let high = textureLoad(boxes, record + SECOND, 0).xyz;
     // Whole numbers, so that both kinds of block decide alike however the sums are compiled.
-    let gap = min(floor(gap_to(low, high, brick, 7.0)), vec3(NEAR));
+    let gap = min(floor(gap_to_brick(low, high)), vec3(NEAR));
     let is_near = dot(gap, gap) < NEAR * NEAR;
     if is_near && (at.level == 0u || all(high - low < vec3(SMALL))) {
         taken_until = max(taken_until, end_of(at));
@@ -69,8 +76,8 @@ fn opens(at: Node, counts: bool) -> bool {
     }
     let sphere = textureLoad(dipoles, record, 0);
     let sums = textureLoad(dipoles, record + SECOND, 0);
-    let away = length(gap_to(sphere.xyz, sphere.xyz, corner, SPACING));
-    let clear = length(gap_to(low, high, corner, SPACING));
+    let away = nearest_point(sphere.xyz, sphere.xyz);
+    let clear = nearest_point(low, high);
     let is_slight = sums.w * min(sphere.w, clear) < SLIGHT * clear * clear * clear;
     if away <= DIPOLE_RADII * sphere.w + 1e-6 && !is_slight {
         return true;
