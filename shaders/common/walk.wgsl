@@ -5,7 +5,7 @@
 // threads share out the subtrees. That bounds every loop, and the time of every dispatch.
 //
 // The host declares STRAGGLERS, which chooses between the two, and GROUP. The pass declares:
-//   begin(block)                  sets `corner` and `values`
+//   begin(block)                  sets `corner` and `values`, and may narrow `span`
 //   opens(node, counts) -> bool   whether to look inside; it may add to `values` only if `counts`
 //   visit(triangle)               adds a triangle to `values`
 //   merged(a, b) -> vec4<f32>     combines the values of two threads
@@ -51,6 +51,8 @@ struct Node {
 // The block's first point, and a value for each point: by z, then y and x within the vector.
 var<private> corner: vec3<f32>;
 var<private> values: mat2x4<f32>;
+// The first triangle that can matter, and one past the last.
+var<private> span: vec2<u32>;
 var<private> node: Node;
 // Whether `node` is a triangle that is to be visited.
 var<private> waiting: bool;
@@ -101,21 +103,23 @@ fn layer_in(t: Triangle, layer: f32, spacing: f32) -> mat3x4<f32> {
 }
 
 fn advance(thread: u32) {
-    if waiting || node.first >= walk.triangles {
+    if waiting || node.first >= span.y {
         return;
     }
     let is_shared = STRAGGLERS && node.level == walk.shared_level;
     let is_mine = !is_shared || (node.first >> (2u * node.level)) % GROUP == thread;
-    let enters = is_mine && opens(node, !STRAGGLERS || node.level <= walk.shared_level || thread == 0u);
+    let enters = is_mine && end_of(node) > span.x && opens(node, !STRAGGLERS || node.level <= walk.shared_level || thread == 0u);
     waiting = enters & (node.level == 0u);
     let next = after(node);
     node = Node(select(next.first, node.first, enters), select(next.level, max(node.level, 1u) - 1u, enters));
 }
 
 // Whether the walk came to its end within the budget.
-fn walk_tree(thread: u32) -> bool {
+fn walk_tree(block: u32, thread: u32) -> bool {
+    span = vec2(0u, walk.triangles);
+    begin(block);
     node = Node(0u, walk.top);
-    for (var turn = 0u; node.first < walk.triangles && (STRAGGLERS || turn < walk.budget); turn++) {
+    for (var turn = 0u; node.first < span.y && (STRAGGLERS || turn < walk.budget); turn++) {
         // Boxes are cheap and most are passed over, so a turn has several for one triangle.
         advance(thread);
         advance(thread);
@@ -130,15 +134,14 @@ fn walk_tree(thread: u32) -> bool {
             node = after(node);
         }
     }
-    return node.first >= walk.triangles;
+    return node.first >= span.y;
 }
 
 fn walk_alone(block: u32) {
     if block >= walk.end {
         return;
     }
-    begin(block);
-    let is_whole = walk_tree(0u);
+    let is_whole = walk_tree(block, 0u);
     finish(block, is_whole);
     if !is_whole {
         let place = atomicAdd(&stragglers.count, 1u);
@@ -154,8 +157,7 @@ fn walk_together(place: u32, thread: u32) {
     let exists = place < min(walk.end, atomicLoad(&stragglers.count));
     let block = stragglers.blocks[select(0u, place, exists)];
     if exists {
-        begin(block);
-        walk_tree(thread);
+        walk_tree(block, thread);
     }
     shares[thread] = values;
     workgroupBarrier();

@@ -1,8 +1,8 @@
-// proxy_resolve: one thread for the 2×2×2 voxels between eight nodes. A marked voxel takes the exact
-// distance in its mark, which is wiped; any other takes that to the nearest of the nodes' points.
+// proxy_resolve: one thread for a short column of voxels. A marked voxel takes the exact distance
+// in its mark, which is wiped; any other takes that to the nearest point of the eight nodes around.
 //
-// Unchecked: there are no loops, nodes are tested against the grid, and voxels against the
-// slab, which `marks` covers.
+// Unchecked: the loop has a constant bound, and voxels are tested against the slab, which `marks`
+// covers. Every voxel has its eight nodes.
 
 #include "flood"
 
@@ -16,31 +16,38 @@ const MARKED = VOXEL_REACH + 1.9;
 // The distance in voxels where the grid holds no surface.
 const NOTHING = 1e15;
 
-// The points of the four nodes from `low` to `high` in one layer.
-fn layer(low: vec2<u32>, high: vec2<u32>, z: u32, origin: vec3<f32>) -> mat3x4<f32> {
-    return points_from(
-        textureLoad(points, vec3(low, z), 0),
-        textureLoad(points, vec3(high.x, low.y, z), 0),
-        textureLoad(points, vec3(low.x, high.y, z), 0),
-        textureLoad(points, vec3(high, z), 0),
-        origin,
+// The layers of nodes that a thread moves through, with two voxels for each.
+const RUN = 8u;
+
+// The points of four nodes in one layer, seen from a column's first voxel.
+struct Layer {
+    squared_aside: vec4<f32>,
+    height: vec4<f32>,
+}
+
+fn layer_at(first: vec3<u32>, z: u32) -> Layer {
+    let low = vec3(first.xy / 2u, z);
+    let way = points_from(
+        textureLoad(points, low, 0),
+        textureLoad(points, low + vec3(1u, 0u, 0u), 0),
+        textureLoad(points, low + vec3(0u, 1u, 0u), 0),
+        textureLoad(points, low + vec3(1u, 1u, 0u), 0),
+        (vec3<f32>(first) + POINT_MARGIN) * slab.steps,
     );
+    return Layer(way[0] * way[0] + way[1] * way[1], way[2]);
 }
 
-fn squared_lengths(points: mat3x4<f32>, less: vec3<f32>) -> vec4<f32> {
-    let x = points[0] - less.x;
-    let y = points[1] - less.y;
-    let z = points[2] - less.z;
-    return z * z + y * y + x * x;
+fn squared_distances(layer: Layer, up: u32) -> vec4<f32> {
+    let height = layer.height - f32(up) * slab.steps;
+    return height * height + layer.squared_aside;
 }
 
-fn resolve(first: vec3<u32>, which: vec3<u32>, near: mat3x4<f32>, far: mat3x4<f32>) {
-    let voxel = first + which;
-    if any(voxel >= vec3(slab.cells.xy, slab.end_layer)) || voxel.z < slab.first_layer {
+fn resolve(first: vec3<u32>, up: u32, below: Layer, above: Layer) {
+    let voxel = first + vec3(0u, 0u, up);
+    if voxel.z >= slab.end_layer || voxel.z < slab.first_layer {
         return;
     }
-    let place = vec3<f32>(which) * slab.steps;
-    let four = min(squared_lengths(near, place), squared_lengths(far, place));
+    let four = min(squared_distances(below, up), squared_distances(above, up));
     let steps = sqrt(min(min(four.x, four.y), min(four.z, four.w)));
     var voxels = select(steps / slab.steps, NOTHING, steps > 32768.0 * sqrt(3.0));
     if voxels < MARKED {
@@ -53,23 +60,17 @@ fn resolve(first: vec3<u32>, which: vec3<u32>, near: mat3x4<f32>, far: mat3x4<f3
     textureStore(field_out, voxel, vec4(voxels * slab.voxel));
 }
 
-@compute @workgroup_size(16, 4, 2)
+@compute @workgroup_size(16, 8)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let low = id + vec3(0u, 0u, slab.first_layer / 2u);
-    let high = low + 1u;
-    let first = 2u * low;
+    let first = vec3(id.xy, 2u * (slab.first_layer / 2u + RUN * id.z));
     if any(first >= slab.dims) {
         return;
     }
-    let origin = (vec3<f32>(first) + POINT_MARGIN) * slab.steps;
-    let near = layer(low.xy, high.xy, low.z, origin);
-    let far = layer(low.xy, high.xy, high.z, origin);
-    resolve(first, vec3(0, 0, 0), near, far);
-    resolve(first, vec3(1, 0, 0), near, far);
-    resolve(first, vec3(0, 1, 0), near, far);
-    resolve(first, vec3(1, 1, 0), near, far);
-    resolve(first, vec3(0, 0, 1), near, far);
-    resolve(first, vec3(1, 0, 1), near, far);
-    resolve(first, vec3(0, 1, 1), near, far);
-    resolve(first, vec3(1, 1, 1), near, far);
+    var below = layer_at(first, first.z / 2u);
+    for (var up = 0u; up < 2u * RUN && first.z + up < slab.end_layer; up += 2u) {
+        let above = layer_at(first, (first.z + up) / 2u + 1u);
+        resolve(first, up, below, above);
+        resolve(first, up + 1u, below, above);
+        below = above;
+    }
 }

@@ -31,8 +31,8 @@ struct VoxelizeBatch {
 @group(0) @binding(8) var<storage, read_write> later_groups: array<atomic<u32>, 3>;
 
 // The most columns for one thread, and for one group.
-const THREAD_COLUMNS = 128.0;
-const GROUP_COLUMNS = 8192.0;
+const THREAD_COLUMNS = 48.0;
+const GROUP_COLUMNS = 2048.0;
 
 // A triangle and the cells around it, with the axes turned so that columns run along z.
 struct Job {

@@ -5,7 +5,7 @@ use proxyocc::Result;
 use serde_json::Value;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 /// The output of one run. Threads may share it.
@@ -13,6 +13,8 @@ pub struct Console {
     json: bool,
     /// The total of each stage in order of first appearance, if timings were asked for.
     stages: Option<Mutex<Vec<(String, Duration)>>>,
+    /// A JSON object, too large to hold as a `Value`, whose members open the summary.
+    bulk: OnceLock<Vec<u8>>,
     bar: ProgressBar,
     started: Instant,
 }
@@ -21,7 +23,13 @@ impl Console {
     pub fn new(json: bool, timings: bool) -> Self {
         let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}% {eta}");
         let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
-        Self { json, stages: timings.then(Mutex::default), bar, started: Instant::now() }
+        Self {
+            json,
+            stages: timings.then(Mutex::default),
+            bulk: OnceLock::new(),
+            bar,
+            started: Instant::now(),
+        }
     }
 
     /// Whether `--json` was given.
@@ -73,6 +81,11 @@ impl Console {
         if self.json { Ok(()) } else { print(|out| writeln!(out, "{text}")) }
     }
 
+    /// Adds the members of a JSON object, which has at least one, to the summary.
+    pub fn add_to_summary(&self, object: Vec<u8>) {
+        self.bulk.get_or_init(|| object);
+    }
+
     /// Ends the run with the timings and the summary, where they were asked for.
     pub fn finish(&self, mut summary: Value) -> Result<()> {
         self.bar.finish_and_clear();
@@ -86,7 +99,14 @@ impl Console {
                 }
             }
         }
-        if self.json { print(|out| writeln!(out, "{summary}")) } else { Ok(()) }
+        match self.bulk.get().and_then(|object| object.trim_ascii_end().strip_suffix(b"}")) {
+            _ if !self.json => Ok(()),
+            Some(unclosed) => print(|out| {
+                out.write_all(unclosed)?;
+                writeln!(out, ",{}", &summary.to_string()[1..])
+            }),
+            None => print(|out| writeln!(out, "{summary}")),
+        }
     }
 }
 

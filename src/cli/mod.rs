@@ -2,11 +2,13 @@
 
 mod adapters;
 mod capsules;
+mod completions;
 mod console;
 mod device;
 mod diff;
 mod inspect;
 mod occlude;
+mod schemas;
 mod sdf;
 mod shaders;
 
@@ -19,7 +21,16 @@ use std::process::ExitCode;
 
 /// Capsule occlusion, distance fields and golden-image diffs, headless on any GPU
 #[derive(Parser)]
-#[command(name = "proxyocc", version)]
+#[command(
+    name = "proxyocc",
+    version,
+    after_help = "Examples:
+  proxyocc occlude frame.exr --camera camera.json --capsules capsules.json -o darkened.exr
+  proxyocc sdf build scene.glb -o scene.ktx2 --resolution 256
+  proxyocc diff renders goldens --report report
+
+The exit code is 0 on success, 1 when `diff` finds a difference, and 2 for any error."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -44,6 +55,8 @@ enum Command {
     Sdf(Box<sdf::Args>),
     Diff(Box<diff::Args>),
     Shaders(shaders::Args),
+    Schemas(schemas::Args),
+    Completions(completions::Args),
 }
 
 /// How a run ended.
@@ -89,5 +102,7 @@ fn run(command: Command, device: &DeviceArgs, console: &Console) -> Result<Outco
         Command::Sdf(args) => sdf::run(*args, device, console),
         Command::Diff(args) => diff::run(*args, console),
         Command::Shaders(args) => shaders::run(args, console),
+        Command::Schemas(args) => schemas::run(args, console),
+        Command::Completions(args) => completions::run(args, console),
     }
 }

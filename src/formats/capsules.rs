@@ -10,7 +10,7 @@ use std::path::Path;
 /// The capsules that stand in for the characters of one frame.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct CapsulesFile {
+struct CapsulesFile {
     /// An empty list occludes nothing.
     capsules: Vec<Entry>,
 }
@@ -65,4 +65,9 @@ pub fn write(path: &Path, capsules: &[Capsule]) -> Result<()> {
         name: capsule.name.clone(),
     };
     json::write(path, &CapsulesFile { capsules: capsules.iter().map(entry).collect() })
+}
+
+/// The JSON Schema of a list of capsules.
+pub fn schema() -> schemars::Schema {
+    schemars::schema_for!(CapsulesFile)
 }

@@ -88,3 +88,15 @@ macro_rules! assert_layout {
 }
 #[cfg(test)]
 pub(crate) use assert_layout;
+
+#[test]
+fn public_modules_are_valid_alone_and_bind_nothing() {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+    for (name, text) in MODULES {
+        let module = naga::front::wgsl::parse_str(text).expect(name);
+        Validator::new(ValidationFlags::all(), Capabilities::empty())
+            .validate(&module)
+            .expect(name);
+        assert!(module.global_variables.is_empty(), "{name}");
+    }
+}

@@ -4,7 +4,7 @@ use super::{load, while_reading, wrote};
 use crate::cli::{Console, DeviceArgs, console, device};
 use proxyocc::field::read;
 use proxyocc::formats::{field, file, queries};
-use proxyocc::{Error, Result, ensure};
+use proxyocc::{Result, ensure};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -54,7 +54,8 @@ pub fn run(args: Args, device: &DeviceArgs, console: &Console) -> Result<Value> 
         None if console.wants_json() => {
             let mut text = Vec::new();
             queries::write_results(&mut text, &answers)?;
-            serde_json::from_slice(&text).map(|results| summary = results).map_err(Error::invalid)
+            console.add_to_summary(text);
+            Ok(())
         }
         None => console::print(|out| queries::write_results(out, &answers)),
     })?;

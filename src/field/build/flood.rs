@@ -64,8 +64,8 @@ pub(super) fn record(
 
     // The jumps add up to one less than the span of the nodes; the seeds' reach covers the rest.
     let rounds = (nodes.max_element() - 1).next_power_of_two().ilog2();
-    // A long run of layers saves loads, but a GPU needs about 100,000 threads to hide their delay.
-    let run = if gpu.is_software() { 16 } else { (nodes.element_product() / 400_000).clamp(1, 16) };
+    // A long run of layers saves loads, but a GPU needs about 60,000 threads to hide their delay.
+    let run = if gpu.is_software() { 16 } else { (nodes.element_product() / 250_000).clamp(2, 16) };
     // The last two steps mend the few nodes, most of them at the grid's faces, that jumps miss.
     for (done, jump_bits) in (1..).zip((0..rounds).rev().chain([1, 0])) {
         let step =
@@ -87,11 +87,11 @@ pub(super) fn record(
     for slab in voxelize::slabs(gpu, grid, false) {
         let uniform = gpu.uniform("slab of voxels", &slab);
         voxelize::record(recorder, scratch, scene, &uniform, &marks)?;
-        let threads = (nodes - 1).with_z(slab.end_layer.div_ceil(2) - slab.first_layer / 2);
+        let threads = grid.dims.with_z(slab.end_layer.div_ceil(2) - slab.first_layer / 2);
         recorder.dispatch(
             &gpu.kernel(RESOLVE, ""),
             &[&uniform, &marks, &points, &target.texture],
-            groups(threads, [16, 4, 2]),
+            groups(threads, [16, 8, 8]),
         );
         recorder.split(f64::from(slab.end_layer) / f64::from(grid.dims.z))?;
     }

@@ -12,6 +12,7 @@ use glam::UVec3;
 const BUDGET: u32 = 4096;
 /// The blocks in one dispatch on a discrete GPU. Others get an eighth.
 const PIECE: u32 = 1 << 20;
+const FAR_PART_BYTES: u64 = 48;
 /// The threads in a group of blocks, and in a straggler's group.
 const GROUPS: [u32; 2] = [64, 256];
 
@@ -62,7 +63,7 @@ fn bricks(grid: &Grid) -> UVec3 {
 }
 
 fn far_part_bytes(grid: &Grid) -> u64 {
-    32 * u64::from(bricks(grid).element_product())
+    FAR_PART_BYTES * u64::from(bricks(grid).element_product())
 }
 
 fn straggler_bytes(grid: &Grid) -> u64 {
@@ -152,7 +153,8 @@ fn ranges(count: u32, length: u32) -> impl Iterator<Item = [u32; 2]> {
 }
 
 #[test]
-fn layout_matches_the_shader() {
+fn layouts_match_the_shaders() {
+    assert_eq!(crate::gpu::shaders::layout_of("proxy_sign", "FarPart").1 as u64, FAR_PART_BYTES);
     crate::gpu::shaders::assert_layout!(
         "proxy_exact",
         Walk { dims, voxel, bricks, triangles, top, shared_level, first, end, budget }
