@@ -13,7 +13,10 @@ pub fn median<T>(mut run: impl FnMut() -> Result<(f64, T)>) -> Result<(f64, T)> 
         run()?;
     }
     let (started, mut runs) = (Instant::now(), Vec::new());
-    while runs.len() < 3 || (runs.len() < 21 && started.elapsed() < Duration::from_secs(1)) {
+    while runs.is_empty()
+        || (runs.len() < 3 && started.elapsed() < Duration::from_secs(3))
+        || (runs.len() < 21 && started.elapsed() < Duration::from_secs(1))
+    {
         runs.push(run()?);
     }
     runs.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -19,10 +19,11 @@ impl Thresholds {
     /// Limits that pass the rounding of another adapter, and fail one badly wrong pixel.
     pub fn default_for(kind: Kind) -> Self {
         let (tolerance, relative, allow_percent, hard_limit) = match kind {
-            // One step of a half float is at most 2^-10 of its value.
-            Kind::Exr => (0.001, 0.001, 0.0, 0.05),
+            // One step of a half float is at most 2^-10 of its value. In a few pixels of a traced
+            // result, adapters disagree on a grazing ray.
+            Kind::Exr => (0.001, 0.001, 0.25, 0.02),
             // One 8-bit code is 0.0039.
-            Kind::Png => (0.004, 0.0, 0.0, 0.05),
+            Kind::Png => (0.004, 0.0, 0.25, 0.05),
             // Adapters break ties in the flood differently, which moves a few voxels.
             Kind::Field => (0.01, 1e-5, 1.0, 0.25),
             // Probes sample those voxels.

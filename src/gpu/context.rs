@@ -1,5 +1,6 @@
 //! An open device, its compiled kernels and its faults.
 
+use super::staging::Staging;
 use super::timing::Clock;
 use super::{AdapterChoice, Kernel};
 use crate::{Error, Result};
@@ -22,6 +23,7 @@ pub struct Gpu {
     /// The first thing that went wrong, on a device that we opened.
     fault: Arc<OnceLock<String>>,
     pub(super) kernels: Arc<Mutex<HashMap<String, Arc<OnceLock<Kernel>>>>>,
+    pub(super) staging: Staging,
     pub(super) clock: Option<Clock>,
 }
 
@@ -58,7 +60,14 @@ impl Gpu {
     ///
     /// wgpu's default limits are enough, and no optional feature is needed.
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device, queue, fault: Arc::default(), kernels: Arc::default(), clock: None }
+        Self {
+            device,
+            queue,
+            fault: Arc::default(),
+            kernels: Arc::default(),
+            staging: Staging::default(),
+            clock: None,
+        }
     }
 
     /// The device.

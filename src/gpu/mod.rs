@@ -6,6 +6,7 @@ mod kernel;
 mod recorder;
 mod scratch;
 pub mod shaders;
+mod staging;
 mod timing;
 mod transfer;
 

@@ -35,6 +35,16 @@ impl Scratch {
         self.texture(label, size.extend(1), || gpu.image(label, size, format))
     }
 
+    /// One `r32float` texel that holds 1, to bind in place of an absent plane.
+    pub fn white(&mut self, gpu: &Gpu) -> Result<Texture> {
+        self.texture("white", UVec3::ONE, || {
+            let white = gpu.image("white", UVec2::ONE, TextureFormat::R32Float)?;
+            let (place, size) = (white.texture.as_image_copy(), white.texture.size());
+            gpu.queue().write_texture(place, &1_f32.to_ne_bytes(), Default::default(), size);
+            Ok(white)
+        })
+    }
+
     /// A 3D texture of this size.
     pub fn volume(
         &mut self,

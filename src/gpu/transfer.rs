@@ -1,7 +1,7 @@
 //! Making buffers and textures, filling them and reading them back.
 
 use super::Gpu;
-use crate::{Error, Result, ensure};
+use crate::{Result, ensure};
 use bytemuck::Pod;
 use glam::{UVec2, UVec3};
 use rayon::prelude::*;
@@ -17,7 +17,9 @@ pub struct Texture {
 }
 
 /// Textures cross the bus in pieces of about this size, which bounds the staging memory.
-const PIECE_BYTES: u32 = 32 << 20;
+const PIECE_BYTES: u32 = 8 << 20;
+/// Less than this is not worth waking another thread for.
+const TASK_BYTES: usize = 256 << 10;
 
 impl Gpu {
     /// A zeroed buffer that can also be copied to and from.
@@ -57,12 +59,6 @@ impl Gpu {
         self.texture(label, size.extend(1), TextureDimension::D2, format, most)
     }
 
-    /// One `r32float` texel that holds 1, to bind in place of an absent plane.
-    pub(crate) fn white(&self) -> Result<Texture> {
-        let texture = self.image("white", UVec2::ONE, TextureFormat::R32Float)?;
-        self.write_texture(&texture, |_, texels| texels.fill(1.0_f32)).map(|()| texture)
-    }
-
     /// A 3D texture that passes can read and write.
     pub fn volume(&self, label: &str, size: UVec3, format: TextureFormat) -> Result<Texture> {
         let most = self.device().limits().max_texture_dimension_3d;
@@ -99,7 +95,7 @@ impl Gpu {
         Ok(Texture { view: texture.create_view(&Default::default()), texture })
     }
 
-    /// Fills a texture, on all cores. `fill` gets each row's number and its texels; the rows of a
+    /// Fills a texture, on all cores. `fill` gets each row's number and must write all its texels; the rows of a
     /// volume are numbered through its layers.
     pub fn write_texture<T: Pod + Send>(
         &self,
@@ -107,97 +103,84 @@ impl Gpu {
         fill: impl Fn(usize, &mut [T]) + Sync,
     ) -> Result<()> {
         let width = target.texture.width() as usize;
-        let mut texels = Vec::new();
+        let pitch = pitch_of::<T>(width);
         let mut first_row = 0;
-        for (place, size) in pieces(&target.texture, size_of::<T>()) {
-            let rows = (size.height * size.depth_or_array_layers) as usize;
-            texels.resize(rows * width, T::zeroed());
-            texels.par_chunks_mut(width).enumerate().for_each(|(y, row)| fill(first_row + y, row));
-            let layout = layout(width * size_of::<T>(), size);
-            self.queue().write_texture(place, bytemuck::cast_slice(&texels), layout, size);
-            first_row += rows;
+        for (place, size) in pieces(&target.texture, pitch) {
+            let count = (size.height * size.depth_or_array_layers) as usize;
+            let fill_rows = |mut mapped: wgpu::WriteOnly<[u8]>| {
+                let rows: Vec<_> = (0..count).filter_map(|_| mapped.split_off(..pitch)).collect();
+                rows.into_par_iter().enumerate().with_min_len(TASK_BYTES / pitch).for_each_init(
+                    || vec![T::zeroed(); width],
+                    |texels, (y, row)| {
+                        fill(first_row + y, texels);
+                        row.into_slice(..size_of_val(&texels[..]))
+                            .copy_from_slice(bytemuck::cast_slice(texels));
+                    },
+                );
+            };
+            self.send((count * pitch) as u64, fill_rows, |encoder, buffer| {
+                encoder.copy_buffer_to_texture(rows_in(buffer, pitch, size), place, size);
+            })?;
+            first_row += count;
         }
-        self.check()
+        Ok(())
     }
 
     /// Waits for all earlier work, and reads the first `count` items of a buffer.
     pub fn read_buffer<T: Pod>(&self, source: &wgpu::Buffer, count: usize) -> Result<Vec<T>> {
-        let bytes = (count * size_of::<T>()) as u64;
-        let staging = self.staging(bytes);
-        let mut encoder = self.encoder();
-        encoder.copy_buffer_to_buffer(source, 0, &staging, 0, bytes);
-        self.with_mapped(encoder, &staging, |mapped| {
-            bytemuck::pod_collect_to_vec(&mapped[..bytes as usize])
-        })
+        let bytes = count * size_of::<T>();
+        // A mapping may not be empty.
+        let copied = bytes.max(4) as u64;
+        self.receive(
+            copied,
+            |encoder, staging| encoder.copy_buffer_to_buffer(source, 0, staging, 0, copied),
+            |mapped| bytemuck::pod_collect_to_vec(&mapped[..bytes]),
+        )
     }
 
     /// Waits for all earlier work, and reads a texture whose texels are `T`, x fastest.
     pub fn read_texture<T: Pod + Send>(&self, source: &Texture) -> Result<Vec<T>> {
         let texture = &source.texture;
         let width = texture.width() as usize;
-        let row_bytes = width * size_of::<T>();
-        let pitch = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
+        let pitch = pitch_of::<T>(width);
         let count = width * texture.height() as usize * texture.depth_or_array_layers() as usize;
         let mut texels: Vec<T> = bytemuck::try_zeroed_vec(count)
             .map_err(|()| std::io::Error::from(std::io::ErrorKind::OutOfMemory))?;
         let mut rest = &mut texels[..];
-        let mut staging = None;
-        for (place, size) in pieces(texture, size_of::<T>()) {
-            let rows = (size.height * size.depth_or_array_layers) as usize;
-            // The first piece is the largest.
-            let buffer = &*staging.get_or_insert_with(|| self.staging((rows * pitch) as u64));
-            let mut encoder = self.encoder();
-            let target = wgpu::TexelCopyBufferInfo { buffer, layout: layout(pitch, size) };
-            encoder.copy_texture_to_buffer(place, target, size);
+        for (place, size) in pieces(texture, pitch) {
+            let count = (size.height * size.depth_or_array_layers) as usize;
             let piece;
-            (piece, rest) = rest.split_at_mut(rows * width);
-            self.with_mapped(encoder, buffer, |mapped| {
-                piece.par_chunks_mut(width).zip(mapped.par_chunks(pitch)).for_each(
-                    |(row, bytes)| {
-                        bytemuck::cast_slice_mut(row).copy_from_slice(&bytes[..row_bytes]);
-                    },
-                );
-            })?;
+            (piece, rest) = rest.split_at_mut(count * width);
+            self.receive(
+                (count * pitch) as u64,
+                |encoder, buffer| {
+                    encoder.copy_texture_to_buffer(place, rows_in(buffer, pitch, size), size)
+                },
+                |mapped| {
+                    let rows = piece.par_chunks_mut(width).zip(mapped.par_chunks(pitch));
+                    rows.with_min_len(TASK_BYTES / pitch).for_each(|(row, bytes)| {
+                        bytemuck::cast_slice_mut(row)
+                            .copy_from_slice(&bytes[..width * size_of::<T>()]);
+                    });
+                },
+            )?;
         }
         Ok(texels)
     }
+}
 
-    fn staging(&self, bytes: u64) -> wgpu::Buffer {
-        self.device().create_buffer(&wgpu::BufferDescriptor {
-            label: Some("readback"),
-            size: bytes.max(4),
-            usage: BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-            mapped_at_creation: false,
-        })
-    }
-
-    /// Submits a copy into `staging`, and hands its bytes to `read`.
-    fn with_mapped<T>(
-        &self,
-        copy: wgpu::CommandEncoder,
-        staging: &wgpu::Buffer,
-        read: impl FnOnce(&[u8]) -> T,
-    ) -> Result<T> {
-        let failed = || Error::Gpu("reading from the GPU failed; the device may be lost".into());
-        let submission = self.queue().submit([copy.finish()]);
-        let (sender, mapped) = std::sync::mpsc::channel();
-        staging.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
-        self.wait(submission)?;
-        // Another thread's poll may be the one that runs the callback.
-        mapped.recv().ok().and_then(|result| result.ok()).ok_or_else(failed)?;
-        let result = read(&staging.get_mapped_range(..).map_err(|_| failed())?);
-        staging.unmap();
-        Ok(result)
-    }
+/// The bytes from one row to the next in a copy.
+fn pitch_of<T>(width: usize) -> usize {
+    (width * size_of::<T>()).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize)
 }
 
 /// A texture cut into runs of whole rows, or of whole layers if it is a volume.
 fn pieces(
     texture: &wgpu::Texture,
-    texel_bytes: usize,
+    pitch: usize,
 ) -> impl Iterator<Item = (wgpu::TexelCopyTextureInfo<'_>, wgpu::Extent3d)> {
     let whole = texture.size();
-    let row_bytes = whole.width * texel_bytes as u32;
+    let row_bytes = pitch as u32;
     let is_volume = whole.depth_or_array_layers > 1;
     let (count, unit_bytes) = match is_volume {
         true => (whole.depth_or_array_layers, row_bytes * whole.height),
@@ -215,10 +198,14 @@ fn pieces(
     })
 }
 
-fn layout(pitch: usize, size: wgpu::Extent3d) -> wgpu::TexelCopyBufferLayout {
-    wgpu::TexelCopyBufferLayout {
-        offset: 0,
-        bytes_per_row: Some(pitch as u32),
-        rows_per_image: Some(size.height),
+fn rows_in(
+    buffer: &wgpu::Buffer,
+    pitch: usize,
+    size: wgpu::Extent3d,
+) -> wgpu::TexelCopyBufferInfo<'_> {
+    let (bytes_per_row, rows_per_image) = (Some(pitch as u32), Some(size.height));
+    wgpu::TexelCopyBufferInfo {
+        buffer,
+        layout: wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image },
     }
 }

@@ -48,7 +48,7 @@ pub(super) fn record(
         recorder.split(f64::from(first_row + rows) / f64::from(job.size.y))?;
     }
     let voxel = gpu.uniform("voxel", &origin_voxel[3]);
-    let earlier = earlier.unwrap_or(gpu.white()?.view);
+    let earlier = earlier.unwrap_or(scratch.white(gpu)?.view);
     job.dispatch(
         recorder,
         &gpu.kernel(PASSES[1], ""),

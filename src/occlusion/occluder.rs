@@ -39,7 +39,7 @@ impl<'a> From<Output<'a>> for Outputs<'a> {
 /// Records occlusion passes, and keeps their working memory from frame to frame on one device.
 #[derive(Default)]
 pub struct Occluder {
-    scratch: Scratch,
+    pub(super) scratch: Scratch,
 }
 
 impl Occluder {

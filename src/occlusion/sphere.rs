@@ -46,7 +46,7 @@ pub(super) fn record(
     output: Output,
 ) -> Result<()> {
     let gpu = recorder.gpu();
-    let white = gpu.white()?.view;
+    let white = scratch.white(gpu)?.view;
     let no_material = scratch.image(gpu, "no material", UVec2::ONE, TextureFormat::Rgba8Uint)?.view;
     let color = job.gbuffer.color.as_ref().unwrap_or(&white);
     let material = job.gbuffer.material.as_ref().unwrap_or(&no_material);

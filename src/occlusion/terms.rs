@@ -5,6 +5,7 @@ use crate::Result;
 use crate::field::GpuField;
 use crate::gpu::Gpu;
 use crate::model::{Capsule, GBuffer};
+use rayon::prelude::*;
 use wgpu::TextureFormat;
 
 /// The results for each pixel of a frame, top row first.
@@ -51,33 +52,49 @@ pub fn occlude(
     field: Option<&GpuField>,
     settings: &Settings,
 ) -> Result<Terms> {
-    settings.check()?;
-    // At full light 1, half floats hold the colours that matter to the gate at any exposure.
-    let gbuffer = GpuGBuffer::upload(gpu, frame, settings.full_light.recip())?;
-    let settings = Settings { full_light: 1.0, ..*settings };
-    let plane = |label, format| gpu.image(label, gbuffer.size(), format);
-    let terms = plane("terms", TextureFormat::Rg32Float)?;
-    let shadow = settings.light.map(|_| plane("shadow", TextureFormat::R32Float)).transpose()?;
-    let bent = settings
-        .bent_normals
-        .then(|| plane("bent normals", TextureFormat::Rgba32Float))
-        .transpose()?;
-    let outputs = Outputs {
-        main: Output::Terms(&terms.view),
-        shadow: shadow.as_ref().map(|texture| &texture.view),
-        bent_normals: bent.as_ref().map(|texture| &texture.view),
-    };
-    gpu.run(|recorder| {
-        Occluder::default().record(recorder, &gbuffer, capsules, field, &settings, outputs)
-    })?;
-    drop(gbuffer);
-    let pairs: Vec<[f32; 2]> = gpu.read_texture(&terms)?;
-    let lane = |lane: usize| pairs.iter().map(|pair| pair[lane]).collect();
-    let bent: Option<Vec<[f32; 4]>> = bent.map(|texture| gpu.read_texture(&texture)).transpose()?;
-    Ok(Terms {
-        visibility: lane(0),
-        multiplier: lane(1),
-        shadow: shadow.map(|texture| gpu.read_texture(&texture)).transpose()?,
-        bent_normals: bent.map(|texels| texels.into_iter().map(|[x, y, z, _]| [x, y, z]).collect()),
-    })
+    Occluder::default().occlude(gpu, frame, capsules, field, settings)
+}
+
+impl Occluder {
+    /// Like [`occlude`], and keeps the textures for the next frame.
+    pub fn occlude(
+        &mut self,
+        gpu: &Gpu,
+        frame: &GBuffer,
+        capsules: &[Capsule],
+        field: Option<&GpuField>,
+        settings: &Settings,
+    ) -> Result<Terms> {
+        settings.check()?;
+        // At full light 1, half floats hold the colours that matter to the gate at any exposure.
+        let gbuffer =
+            GpuGBuffer::upload_into(&mut self.scratch, gpu, frame, settings.full_light.recip())?;
+        let settings = Settings { full_light: 1.0, ..*settings };
+        let mut plane = |label, format| self.scratch.image(gpu, label, gbuffer.size(), format);
+        let terms = plane("terms", TextureFormat::Rg32Float)?;
+        let shadow =
+            settings.light.map(|_| plane("shadow", TextureFormat::R32Float)).transpose()?;
+        let bent = settings
+            .bent_normals
+            .then(|| plane("bent normals", TextureFormat::Rgba32Float))
+            .transpose()?;
+        let outputs = Outputs {
+            main: Output::Terms(&terms.view),
+            shadow: shadow.as_ref().map(|texture| &texture.view),
+            bent_normals: bent.as_ref().map(|texture| &texture.view),
+        };
+        gpu.run(|recorder| self.record(recorder, &gbuffer, capsules, field, &settings, outputs))?;
+        let pairs: Vec<[f32; 2]> = gpu.read_texture(&terms)?;
+        let (visibility, multiplier) =
+            pairs.par_iter().with_min_len(1 << 16).map(|&[a, b]| (a, b)).unzip();
+        let bent: Option<Vec<[f32; 4]>> =
+            bent.map(|texture| gpu.read_texture(&texture)).transpose()?;
+        Ok(Terms {
+            visibility,
+            multiplier,
+            shadow: shadow.map(|texture| gpu.read_texture(&texture)).transpose()?,
+            bent_normals: bent
+                .map(|texels| texels.into_iter().map(|[x, y, z, _]| [x, y, z]).collect()),
+        })
+    }
 }

@@ -1,6 +1,6 @@
 //! A G-buffer in GPU memory.
 
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Scratch, Texture};
 use crate::model::{GBuffer, Geometry, PixelRays, Samples};
 use crate::{Result, ensure};
 use glam::{DVec3, UVec2, Vec3};
@@ -34,12 +34,23 @@ pub struct GpuGBuffer {
 impl GpuGBuffer {
     /// Copies a frame to the GPU. The colour becomes half floats after multiplying by `exposure`.
     pub fn upload(gpu: &Gpu, frame: &GBuffer, exposure: f32) -> Result<Self> {
+        Self::upload_into(&mut Scratch::default(), gpu, frame, exposure)
+    }
+
+    pub(super) fn upload_into(
+        scratch: &mut Scratch,
+        gpu: &Gpu,
+        frame: &GBuffer,
+        exposure: f32,
+    ) -> Result<Self> {
         check_planes(frame)?;
         let width = frame.windows.data.width;
         let size = UVec2::new(width as u32, frame.windows.data.height as u32);
         let span = |y: usize| y * width..(y + 1) * width;
-        let halves = |label, planes: &[Samples; 3], convert: &(dyn Fn(&mut [[f32; 4]]) + Sync)| {
-            let texture = gpu.image(label, size, TextureFormat::Rgba16Float)?;
+        let mut image = |label, format| scratch.image(gpu, label, size, format);
+        let halves = |texture: Texture,
+                      planes: &[Samples; 3],
+                      convert: &(dyn Fn(&mut [[f32; 4]]) + Sync)| {
             gpu.write_texture(&texture, |y, texels: &mut [[f16; 4]]| {
                 let mut row = interleave(planes, span(y));
                 convert(&mut row);
@@ -49,7 +60,7 @@ impl GpuGBuffer {
         };
         let (depth, placement) = match &frame.geometry {
             Geometry::Depth { depth, rays } => {
-                let texture = gpu.image("depth", size, TextureFormat::R32Float)?;
+                let texture = image("depth", TextureFormat::R32Float)?;
                 gpu.write_texture(&texture, |y, texels: &mut [f32]| {
                     texels.copy_from_slice(&depth.floats(span(y)));
                 })?;
@@ -57,7 +68,7 @@ impl GpuGBuffer {
             }
             Geometry::Positions(planes) => {
                 let origin = typical_position(frame).as_vec3();
-                let texture = gpu.image("positions", size, TextureFormat::Rgba32Float)?;
+                let texture = image("positions", TextureFormat::Rgba32Float)?;
                 gpu.write_texture(&texture, |y, texels: &mut [[f32; 4]]| {
                     for (texel, position) in texels.iter_mut().zip(interleave(planes, span(y))) {
                         *texel = (Vec3::from_slice(&position) - origin).extend(0.0).into();
@@ -67,19 +78,23 @@ impl GpuGBuffer {
             }
         };
         // Half floats keep the direction best at length 1.
-        let normal = halves("normals", &frame.normals, &|row| {
-            for texel in row {
-                let squared = Vec3::from_slice(texel).length_squared();
-                let scale = if squared > 1e-8 { squared.sqrt().recip() } else { 0.0 };
-                *texel = texel.map(|lane| lane * scale);
-            }
-        })?;
+        let normal =
+            halves(image("normals", TextureFormat::Rgba16Float)?, &frame.normals, &|row| {
+                for texel in row {
+                    let squared = Vec3::from_slice(texel).length_squared();
+                    let scale = if squared > 1e-8 { squared.sqrt().recip() } else { 0.0 };
+                    *texel = texel.map(|lane| lane * scale);
+                }
+            })?;
         let expose =
             |row: &mut [[f32; 4]]| row.as_flattened_mut().iter_mut().for_each(|v| *v *= exposure);
-        let color =
-            frame.color.as_ref().map(|planes| halves("colour", planes, &expose)).transpose()?;
+        let color = frame
+            .color
+            .as_ref()
+            .map(|planes| halves(image("colour", TextureFormat::Rgba16Float)?, planes, &expose))
+            .transpose()?;
         let material = frame.material.as_ref().map(|packed| {
-            let texture = gpu.image("material", size, TextureFormat::Rgba8Uint)?;
+            let texture = image("material", TextureFormat::Rgba8Uint)?;
             gpu.write_texture(&texture, |y, texels| texels.copy_from_slice(&packed[span(y)]))
                 .map(|()| texture.view)
         });

@@ -10,7 +10,7 @@ use proxyocc::formats::capture::{Capture, CaptureFiles, Needs, Role};
 use proxyocc::gpu::Gpu;
 use proxyocc::model::camera::Camera;
 use proxyocc::model::{Capsule, Field};
-use proxyocc::occlusion::{self, Settings};
+use proxyocc::occlusion::{Occluder, Settings};
 use proxyocc::{Error, Result};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, HashSet};
@@ -65,7 +65,12 @@ impl Job<'_> {
     }
 
     /// Does a frame, whose capture may have been decoded already, and returns its summary.
-    pub fn run(&self, frame: i64, decoded: Option<Capture>) -> Result<Value> {
+    pub fn run(
+        &self,
+        frame: i64,
+        decoded: Option<Capture>,
+        occluder: &mut Occluder,
+    ) -> Result<Value> {
         let (console, settings) = (self.console, &self.settings);
         let capsules = self.capsules.at(frame)?.unwrap_or_default();
         let scene = self.field.at(frame)?;
@@ -94,7 +99,7 @@ impl Job<'_> {
         // Only the gate reads the colour on the GPU.
         let ungated = gbuffer.color.take_if(|_| gbuffer.material.is_none());
         let terms = console
-            .time("occlude", || occlusion::occlude(gpu, &gbuffer, &capsules, field, settings))?;
+            .time("occlude", || occluder.occlude(gpu, &gbuffer, &capsules, field, settings))?;
         gbuffer.color = gbuffer.color.or(ungated);
 
         let mut findings = report.findings;

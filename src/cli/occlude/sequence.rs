@@ -2,6 +2,7 @@
 
 use super::frame::Job;
 use proxyocc::formats::capture::Capture;
+use proxyocc::occlusion::Occluder;
 use proxyocc::{Error, Result};
 use serde_json::Value;
 use std::sync::Mutex;
@@ -42,9 +43,9 @@ pub fn run(
     };
     show(0);
     let work = || {
-        let mut results = Vec::new();
+        let (mut results, mut occluder) = (Vec::new(), Occluder::default());
         while let Some((frame, capture)) = next().filter(|_| !is_lost.load(Relaxed)) {
-            let result = job.run(frame, capture);
+            let result = job.run(frame, capture, &mut occluder);
             match &result {
                 Err(Error::Gpu(_)) => is_lost.store(true, Relaxed),
                 _ if frames.len() == 1 => {}
