@@ -1,9 +1,9 @@
 // A dispatch has at most 65,535 groups a side, so a long list of groups is folded into rows.
 
-const GROUP_ROW = 32768u;
+const GROUP_ROW = 8192u;
 
-fn linear_group(group: vec3<u32>, groups: vec3<u32>) -> u32 {
-    return group.y * groups.x + group.x;
+fn linear_group(group: vec3<u32>) -> u32 {
+    return group.y * GROUP_ROW + group.x;
 }
 
 // The columns and rows of groups that hold a list of this length.

@@ -5,7 +5,7 @@
 // threads share out the subtrees. That bounds every loop, and the time of every dispatch.
 //
 // The host declares STRAGGLERS, which chooses between the two, and GROUP. The pass declares:
-//   begin(block)                  sets `corner` and `values`, and may narrow `span`
+//   begin(block)                  sets `corner` and `values`
 //   opens(node, counts) -> bool   whether to look inside; it may add to `values` only if `counts`
 //   visit(triangle)               adds a triangle to `values`
 //   merged(a, b) -> vec4<f32>     combines the values of two threads
@@ -51,8 +51,6 @@ struct Node {
 // The block's first point, and a value for each point: by z, then y and x within the vector.
 var<private> corner: vec3<f32>;
 var<private> values: mat2x4<f32>;
-// The first triangle that can matter, and one past the last.
-var<private> span: vec2<u32>;
 var<private> node: Node;
 // Whether `node` is a triangle that is to be visited.
 var<private> waiting: bool;
@@ -103,12 +101,12 @@ fn layer_in(t: Triangle, layer: f32, spacing: f32) -> mat3x4<f32> {
 }
 
 fn advance(thread: u32) {
-    if waiting || node.first >= span.y {
+    if waiting || node.first >= walk.triangles {
         return;
     }
     let is_shared = STRAGGLERS && node.level == walk.shared_level;
     let is_mine = !is_shared || (node.first >> (2u * node.level)) % GROUP == thread;
-    let enters = is_mine && end_of(node) > span.x && opens(node, !STRAGGLERS || node.level <= walk.shared_level || thread == 0u);
+    let enters = is_mine && opens(node, !STRAGGLERS || node.level <= walk.shared_level || thread == 0u);
     waiting = enters & (node.level == 0u);
     let next = after(node);
     node = Node(select(next.first, node.first, enters), select(next.level, max(node.level, 1u) - 1u, enters));
@@ -116,10 +114,9 @@ fn advance(thread: u32) {
 
 // Whether the walk came to its end within the budget.
 fn walk_tree(block: u32, thread: u32) -> bool {
-    span = vec2(0u, walk.triangles);
     begin(block);
     node = Node(0u, walk.top);
-    for (var turn = 0u; node.first < span.y && (STRAGGLERS || turn < walk.budget); turn++) {
+    for (var turn = 0u; node.first < walk.triangles && (STRAGGLERS || turn < walk.budget); turn++) {
         // Boxes are cheap and most are passed over, so a turn has several for one triangle.
         advance(thread);
         advance(thread);
@@ -134,7 +131,7 @@ fn walk_tree(block: u32, thread: u32) -> bool {
             node = after(node);
         }
     }
-    return node.first >= span.y;
+    return node.first >= walk.triangles;
 }
 
 fn walk_alone(block: u32) {
@@ -172,12 +169,11 @@ fn walk_together(place: u32, thread: u32) {
 @compute @workgroup_size(GROUP)
 fn main(
     @builtin(workgroup_id) group: vec3<u32>,
-    @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
     if STRAGGLERS {
-        walk_together(walk.first + linear_group(group, groups), thread);
+        walk_together(walk.first + linear_group(group), thread);
     } else {
-        walk_alone(walk.first + linear_group(group, groups) * GROUP + thread);
+        walk_alone(walk.first + linear_group(group) * GROUP + thread);
     }
 }

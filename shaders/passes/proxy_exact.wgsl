@@ -3,7 +3,7 @@
 //
 // Unchecked: a walk moves on by a node or more each turn and stops at the last triangle, so it reads
 // only the tree's records. Voxels are tested against the grid, and `stragglers` has room for every
-// block of a dispatch.
+// block of a dispatch. The only divisors are the counts of bricks, which are at least 1.
 
 #include "walk"
 

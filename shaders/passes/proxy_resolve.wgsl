@@ -11,8 +11,6 @@
 @group(0) @binding(2) var points: texture_3d<u32>;
 @group(0) @binding(3) var field_out: texture_storage_3d<r32float, write>;
 
-// A marked voxel is √3/2 from a node with a true nearest point, so it cannot read more than this.
-const MARKED = VOXEL_REACH + 1.9;
 // The distance in voxels where the grid holds no surface.
 const NOTHING = 1e15;
 
@@ -50,12 +48,10 @@ fn resolve(first: vec3<u32>, up: u32, below: Layer, above: Layer) {
     let four = min(squared_distances(below, up), squared_distances(above, up));
     let steps = sqrt(min(min(four.x, four.y), min(four.z, four.w)));
     var voxels = select(steps / slab.steps, NOTHING, steps > 32768.0 * sqrt(3.0));
-    if voxels < MARKED {
-        let mark = marks[mark_index(slab, voxel)];
-        if mark != 0u {
-            marks[mark_index(slab, voxel)] = 0u;
-            voxels = sqrt(bitcast<f32>(~mark));
-        }
+    let mark = marks[mark_index(slab, voxel)];
+    if mark != 0u {
+        marks[mark_index(slab, voxel)] = 0u;
+        voxels = sqrt(bitcast<f32>(~mark));
     }
     textureStore(field_out, voxel, vec4(voxels * slab.voxel));
 }

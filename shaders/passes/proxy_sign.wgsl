@@ -9,15 +9,9 @@
 
 #include "walk"
 
-struct FarPart {
-    corners: mat2x4<f32>,
-    // The triangles that the brick's voxels sum lie from the first of these to before the second.
-    near: vec2<u32>,
-}
-
 @group(0) @binding(5) var field: texture_storage_3d<r32float, read_write>;
 @group(0) @binding(6) var dipoles: texture_2d<f32>;
-@group(0) @binding(7) var<storage, read_write> far_parts: array<FarPart>;
+@group(0) @binding(7) var<storage, read_write> far_parts: array<mat2x4<f32>>;
 @group(0) @binding(8) var<storage, read_write> ambiguous: atomic<u32>;
 
 const SPACING = select(1.0, 7.0, CORNERS);
@@ -37,16 +31,11 @@ const DOUBT = 0.1;
 var<private> brick: vec3<f32>;
 // Triangles before this one belong to a node that went to the voxels.
 var<private> taken_until: u32;
-var<private> taken_from: u32;
 
 fn begin(block: u32) {
     let voxel = select(voxel_of(block), 8u * brick_at(block), CORNERS);
     corner = vec3<f32>(voxel);
     brick = vec3<f32>(voxel & vec3(~7u));
-    taken_from = walk.triangles;
-    if !CORNERS {
-        span = min(far_parts[block / 64u].near, span.yy);
-    }
 }
 
 // The way from a box to the brick.
@@ -79,7 +68,6 @@ fn opens(at: Node, counts: bool) -> bool {
     let is_near = dot(gap, gap) < NEAR * NEAR;
     if is_near && (at.level == 0u || all(high - low < vec3(SMALL))) {
         taken_until = max(taken_until, end_of(at));
-        taken_from = min(taken_from, at.first);
     }
     let is_taken = at.first < taken_until;
     if is_near && !is_taken {
@@ -153,10 +141,9 @@ fn store_layer(voxel: vec3<u32>, angles: vec4<f32>, far: mat2x4<f32>) -> u32 {
 
 fn finish(block: u32, is_whole: bool) {
     if CORNERS {
-        // In a group, no one thread has seen every node.
-        far_parts[block] = FarPart(values, select(vec2(taken_from, taken_until), span, STRAGGLERS));
+        far_parts[block] = values;
     } else if is_whole {
-        let far = far_parts[block / 64u].corners;
+        let far = far_parts[block / 64u];
         let voxel = vec3<u32>(corner);
         let doubtful = store_layer(voxel, values[0], far) + store_layer(voxel + point_of(4u), values[1], far);
         if doubtful > 0u {

@@ -42,10 +42,9 @@ fn woven(planes: vec3<u32>) -> u32 {
 @compute @workgroup_size(64)
 fn main(
     @builtin(workgroup_id) group: vec3<u32>,
-    @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let number = linear_group(group, groups) * 64u + thread;
+    let number = linear_group(group) * 64u + thread;
     if number >= tree.triangles {
         return;
     }

@@ -14,10 +14,9 @@
 @compute @workgroup_size(64)
 fn main(
     @builtin(workgroup_id) group: vec3<u32>,
-    @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let index = linear_group(group, groups) * 64u + thread;
+    let index = linear_group(group) * 64u + thread;
     if index >= tree.triangles {
         return;
     }

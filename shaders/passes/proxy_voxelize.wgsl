@@ -164,7 +164,7 @@ fn main(
     @builtin(workgroup_id) group: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let number = group.y * GROUP_ROW + group.x;
+    let number = linear_group(group);
     var item = number * 64u + thread;
     var offset = vec2(0u);
     var stride = 1.0;

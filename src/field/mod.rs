@@ -4,5 +4,5 @@ mod build;
 mod gpu_field;
 pub mod read;
 
-pub use build::{FieldBuilder, Uploaded, build, share_outside};
+pub use build::{FieldBuilder, Uploaded, build, share_left_out, share_outside};
 pub use gpu_field::GpuField;

@@ -24,7 +24,7 @@ pub(super) struct CameraFile {
     target: Option<[f64; 3]>,
     /// The world direction that points up in the image.
     up: Option<[f64; 3]>,
-    /// Clip from view, with clip +Y at the top of the image.
+    /// From view space to clip space, where y = +1 is the top row.
     projection: Option<Rows>,
     /// A centred perspective lens.
     vertical_fov_degrees: Option<f64>,

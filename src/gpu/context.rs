@@ -85,6 +85,12 @@ impl Gpu {
         self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
     }
 
+    /// How much work to put in one dispatch, given what suits a discrete GPU. Others are slower.
+    pub(crate) fn portion(&self, discrete: u64) -> u64 {
+        let is_discrete = self.device.adapter_info().device_type == wgpu::DeviceType::DiscreteGpu;
+        if is_discrete { discrete } else { discrete / 8 }
+    }
+
     /// Fails if the device has reported a fault.
     pub fn check(&self) -> Result<()> {
         self.fault.get().map_or(Ok(()), |fault| Err(Error::Gpu(fault.clone())))

@@ -94,8 +94,8 @@ impl<'a> Recorder<'a> {
         bindings: &[&dyn Binding],
         groups: u32,
     ) {
-        let rows = groups.div_ceil(32_768).max(1);
-        self.dispatch(kernel, bindings, [groups.div_ceil(rows), rows, 1]);
+        const GROUP_ROW: u32 = 8192;
+        self.dispatch(kernel, bindings, [groups.min(GROUP_ROW), groups.div_ceil(GROUP_ROW), 1]);
     }
 
     /// Runs `kernel` on the grid of workgroups that an earlier pass wrote to `groups`.

@@ -25,6 +25,7 @@ const PASSES: &[(&str, &str)] = embed!("passes":
 
 /// Replaces each line `#include "name"` by that module, once.
 ///
+/// The modules that only our passes share resolve too, but may change in any release.
 /// A name may be qualified, as in `@builtin::shaderModules.gbuffer_material`.
 ///
 /// ```

@@ -9,6 +9,7 @@ use wgpu::{BufferUsages, TextureDimension, TextureFormat, TextureUsages};
 
 /// A texture and a view of all of it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Texture {
     /// The texture.
     pub texture: wgpu::Texture,

@@ -77,7 +77,7 @@ impl Occluder {
     }
 }
 
-/// Compiles, on several threads, the passes that [`occlude`](super::occlude) needs for `settings`.
+/// Compiles, on several threads, the passes that [`occlude`](super::occlude) needs for capsules.
 pub fn precompile(gpu: &Gpu, settings: &Settings) {
     let is_traced = settings.model == Model::Traced;
     let mut passes = Vec::from(tiles::PASSES.map(|name| (name, String::new())));
@@ -104,6 +104,7 @@ fn check_textures(gbuffer: &GpuGBuffer, settings: &Settings, outputs: Outputs) -
         Output::Terms(view) => (view, TextureFormat::Rg32Float),
     };
     for (name, view, format) in [
+        ("depth", Some(&gbuffer.depth), None),
         ("normal", Some(&gbuffer.normal), None),
         ("colour", gbuffer.color.as_ref(), None),
         ("material", gbuffer.material.as_ref(), Some(TextureFormat::Rgba8Uint)),
@@ -114,6 +115,10 @@ fn check_textures(gbuffer: &GpuGBuffer, settings: &Settings, outputs: Outputs) -
         let Some(view) = view else { continue };
         let (size, wanted) = (size_of_view(view), gbuffer.size());
         ensure!(size == wanted, "the {name} texture measures {size}, but the depth {wanted}");
+        ensure!(
+            view.texture().mip_level_count() == 1,
+            "the {name} texture must have one mip level"
+        );
         let has = view.texture().format();
         let wanted = format.unwrap_or(has);
         ensure!(has == wanted, "the {name} texture is {has:?}, but must be {wanted:?}");

@@ -1,5 +1,6 @@
 //! What to compute, and how strongly to darken.
 
+use crate::model::limits;
 use crate::{Result, ensure};
 use glam::DVec3;
 
@@ -92,7 +93,10 @@ impl Settings {
             ("the field range", self.field_range),
         ] {
             let value = value.unwrap_or(1.0);
-            ensure!(value.is_finite() && value > 0.0, "{name} must be above 0, but is {value}");
+            ensure!(
+                (1e-30..=1e30).contains(&value),
+                "{name} must be above 0, from 1e-30 to 1e30, but is {value}"
+            );
         }
         match self.light {
             Some(Light::Distant { direction, degrees }) => {
@@ -106,10 +110,14 @@ impl Settings {
                 );
             }
             Some(Light::Point { position, radius }) => {
-                ensure!(position.is_finite(), "the light's position {position} is not finite");
+                let most = limits::COORDINATE;
                 ensure!(
-                    radius.is_finite() && radius >= 0.0,
-                    "a light's radius is 0 or more, not {radius}"
+                    position.abs().cmple(DVec3::splat(most)).all(),
+                    "the light's position {position} is not within {most:e} of the origin"
+                );
+                ensure!(
+                    (0.0..=most).contains(&radius),
+                    "a light's radius is from 0 to {most:e}, not {radius}"
                 );
             }
             None => ensure!(!self.apply_shadow, "applying a shadow needs a light"),

@@ -67,7 +67,7 @@ pub(super) fn record(
         let (name, prelude) = pass(writes, job.settings, carries);
         let kernel = gpu.kernel(name, &prelude);
         let batch = index * tiles::BATCH..capsules.min((index + 1) * tiles::BATCH);
-        for band in job.bands(tiles::band_rows(job.size.x)) {
+        for band in job.bands(tiles::band_rows(gpu, job.size.x, batch.len())) {
             let level = tiles::cull(recorder, scratch, job, band, batch.clone());
             job.dispatch(
                 recorder,

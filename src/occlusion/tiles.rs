@@ -1,7 +1,7 @@
 //! Sorting capsules by tile: dropped, folded into one far term, or left for the pixels.
 
 use super::frame::Job;
-use crate::gpu::{Recorder, Scratch, cover};
+use crate::gpu::{Gpu, Recorder, Scratch, cover};
 use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
 use std::ops::Range;
@@ -13,6 +13,8 @@ const SLICE_WORDS: [u32; 3] = [BATCH / 32, 16, 1];
 /// The capsules in a batch and the smallest tiles in a band. Their masks fill 128 MiB.
 pub(super) const BATCH: u32 = 4096;
 const BAND_TILES: u32 = 131_072;
+/// The pairs of pixel and capsule in a band, should no capsule be culled.
+const BAND_PAIRS: u64 = 1 << 35;
 
 /// The visibility errs by at most `exp(-L) (RELATIVE L + ABSOLUTE)`, which stays under 0.0034.
 const RELATIVE_ALLOWANCE: f32 = 0.007;
@@ -57,9 +59,11 @@ pub(super) struct Level {
     pub masks: wgpu::Buffer,
 }
 
-/// The most rows in a band of a frame this wide.
-pub(super) fn band_rows(width: u32) -> u32 {
-    (BAND_TILES / width.div_ceil(SIDES[0]) * SIDES[0] / SIDES[2]).max(1) * SIDES[2]
+/// The most rows in a band of a frame this wide, for a batch of so many capsules.
+pub(super) fn band_rows(gpu: &Gpu, width: u32, capsules: usize) -> u32 {
+    let tiles = gpu.portion(BAND_PAIRS) / u64::from(SIDES[0] * SIDES[0]) / capsules.max(1) as u64;
+    let tiles = tiles.min(BAND_TILES.into()) as u32;
+    (tiles / width.div_ceil(SIDES[0]) * SIDES[0] / SIDES[2]).max(1) * SIDES[2]
 }
 
 /// Sorts a batch of capsules for a band of rows, and returns the level of the smallest tiles.

@@ -16,7 +16,7 @@ pub enum Placement {
     Positions(DVec3),
 }
 
-/// The textures of one frame, all of one size. They need only `TEXTURE_BINDING` usage.
+/// The textures of one frame, all of one size and with one mip level. They need only `TEXTURE_BINDING` usage.
 #[derive(Clone, Debug)]
 pub struct GpuGBuffer {
     /// A float texture, or the depth aspect of a depth texture.

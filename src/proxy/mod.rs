@@ -10,13 +10,13 @@ pub use claim::Claim;
 pub use report::{Change, Decision, Tick, TrackingStats};
 pub use settings::ProxySettings;
 
-use crate::field::{FieldBuilder, GpuField, read, share_outside};
+use crate::field::{FieldBuilder, GpuField, read, share_left_out};
 use crate::gpu::Gpu;
 use crate::model::query::{Answers, Queries, Sample};
-use crate::model::{Extent, FieldSettings, Grid, Scene};
-use crate::{Error, Result, ensure};
+use crate::model::{Extent, FieldInfo, FieldSettings, Grid, Scene};
+use crate::{Error, Result};
 use glam::DVec3;
-use state::{Pace, State};
+use state::{Landed, Pace, State};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
@@ -47,12 +47,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 pub struct SceneProxy {
     gpu: Gpu,
     state: Arc<Mutex<State>>,
+    landed: Landed,
 }
 
 impl SceneProxy {
     /// A proxy with no field yet. It compiles its passes now, so that no tick has to.
     pub fn new(gpu: &Gpu, settings: ProxySettings) -> Result<Self> {
-        let proxy = Self { gpu: gpu.clone(), state: Arc::new(Mutex::new(State::new(gpu))) };
+        let landed = Landed::default();
+        let state = Arc::new(Mutex::new(State::new(gpu, landed.clone())));
+        let proxy = Self { gpu: gpu.clone(), state, landed };
         proxy.configure(settings).map(|()| proxy)
     }
 
@@ -73,14 +76,15 @@ impl SceneProxy {
     ///
     /// Unless the field is exact, fixed bounds that hold no geometry are refused.
     pub fn build(&self, scene: &Scene) -> Result<()> {
-        let mut state = self.state();
-        if let FieldSettings { extent: Extent::Bounds(_), exact: false, .. } = state.settings.field
-        {
+        let settings = self.settings();
+        if let FieldSettings { extent: Extent::Bounds(_), exact, signed, .. } = settings.field {
             scene.check()?;
-            let bounds = state.settings.grid_around(scene.bounds())?.bounds();
-            ensure!(share_outside(scene, bounds) < 1.0, "no geometry lies within the bounds");
+            share_left_out(
+                scene,
+                &FieldInfo { grid: settings.grid_around(scene.bounds())?, signed, exact },
+            )?;
         }
-        state.rebuild(scene, true)
+        self.state().rebuild(scene, true)
     }
 
     /// Builds the field again and waits for it. The grid stays, unless it has to be refitted.
@@ -97,7 +101,7 @@ impl SceneProxy {
 
     /// The last finished field. It never changes while it is held; fetch it again each frame.
     pub fn field(&self) -> Option<Arc<GpuField>> {
-        self.state().landed.clone()
+        self.landed.get()
     }
 
     /// The grid of the last finished field, with its extent and memory.

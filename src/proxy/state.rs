@@ -7,8 +7,8 @@ use crate::gpu::Gpu;
 use crate::model::{Extent, FieldInfo, Grid, Scene, limits};
 use crate::{Result, ensure};
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, Mutex};
 
 /// The instances that one tick walks, few enough to take microseconds from a cold cache.
 const SLICE: usize = 256;
@@ -23,14 +23,27 @@ pub enum Pace {
     Blocking,
 }
 
+/// What readers see. It has a lock of its own, so that they never wait for a build.
+#[derive(Clone, Default)]
+pub struct Landed(Arc<Mutex<Option<Arc<GpuField>>>>);
+
+impl Landed {
+    pub fn get(&self) -> Option<Arc<GpuField>> {
+        self.0.lock().expect("no holder panics").clone()
+    }
+
+    fn replace(&self, field: Option<Arc<GpuField>>) -> Option<Arc<GpuField>> {
+        std::mem::replace(&mut self.0.lock().expect("no holder panics"), field)
+    }
+}
+
 pub struct State {
     gpu: Gpu,
     pub builder: FieldBuilder,
     pub settings: ProxySettings,
     pub stats: TrackingStats,
     pub is_tracked: bool,
-    /// What readers see.
-    pub landed: Option<Arc<GpuField>>,
+    landed: Landed,
     /// The field that the GPU is filling, and whether it has finished.
     pending: Option<(GpuField, Arc<AtomicBool>)>,
     /// The field before the landed one, to be filled next if no reader holds it by then.
@@ -47,14 +60,14 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub fn new(gpu: &Gpu, landed: Landed) -> Self {
         Self {
             gpu: gpu.clone(),
             builder: FieldBuilder::new(gpu),
             settings: ProxySettings::default(),
             stats: TrackingStats::default(),
             is_tracked: false,
-            landed: None,
+            landed,
             pending: None,
             spare: None,
             grid: None,
@@ -67,7 +80,12 @@ impl State {
     }
 
     pub fn destroy(&mut self) {
-        *self = Self { settings: self.settings, stats: self.stats, ..Self::new(&self.gpu) };
+        self.landed.replace(None);
+        *self = Self {
+            settings: self.settings,
+            stats: self.stats,
+            ..Self::new(&self.gpu, self.landed.clone())
+        };
     }
 
     pub fn is_tracking(&self) -> bool {
@@ -121,7 +139,7 @@ impl State {
             _ if scene.instances.is_empty() => {
                 self.snapshot.retake(scene);
                 (self.change, tick.decision) = (None, Decision::Emptied);
-                tick.landed |= self.landed.take().is_some();
+                tick.landed |= self.landed.replace(None).is_some();
             }
             _ => {
                 self.start(scene, self.grid, pace, &mut tick)?;
@@ -151,6 +169,23 @@ impl State {
 
     /// Starts a build on `grid`, or on a new grid if there is none or the scene has left it.
     fn start(
+        &mut self,
+        scene: &Scene,
+        grid: Option<Grid>,
+        pace: Pace,
+        tick: &mut Tick,
+    ) -> Result<()> {
+        // The state is locked, and the caller's rayon workers may be waiting for it. So the build
+        // uses a pool of its own, from a thread that cannot pick up the caller's jobs meanwhile.
+        static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+            rayon::ThreadPoolBuilder::new().build().expect("threads can be started")
+        });
+        let work = || POOL.install(|| self.start_here(scene, grid, pace, tick));
+        std::thread::scope(|scope| scope.spawn(work).join())
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn start_here(
         &mut self,
         scene: &Scene,
         grid: Option<Grid>,
@@ -215,6 +250,6 @@ impl State {
     }
 
     fn land(&mut self, field: GpuField) {
-        self.spare = self.landed.replace(Arc::new(field));
+        self.spare = self.landed.replace(Some(Arc::new(field)));
     }
 }

@@ -1,8 +1,6 @@
 """Every field format, opened by a reader that is not ours, against the formula of a box."""
 
-import importlib.util
 import json
-import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -133,7 +131,7 @@ def test_ktx2_by_the_specification(export, half):
     assert_is_the_box(values, description["grid"], half)
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("pyktx"), reason="needs Khronos's pyktx")
+@pytest.mark.khronos
 @BOTH_PRECISIONS
 def test_ktx2_with_the_khronos_library(export, half):
     import pyktx
@@ -145,7 +143,7 @@ def test_ktx2_with_the_khronos_library(export, half):
     assert_is_the_box(values, description["grid"], half)
 
 
-@pytest.mark.skipif(not shutil.which("ktx"), reason="needs Khronos's ktx tool")
+@pytest.mark.khronos
 @BOTH_PRECISIONS
 def test_ktx2_with_the_khronos_validator(export, half):
     command = ["ktx", "validate", "--format", "json", export("ktx2", half)]

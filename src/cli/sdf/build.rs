@@ -4,11 +4,11 @@ use super::options::{FieldArgs, Input, percent};
 use super::{export, info, while_reading};
 use crate::cli::{Console, DeviceArgs, device};
 use indicatif::HumanBytes;
-use proxyocc::field::{FieldBuilder, GpuField};
+use proxyocc::Result;
+use proxyocc::field::{FieldBuilder, GpuField, share_left_out};
 use proxyocc::formats::{field, file};
 use proxyocc::model::FieldInfo;
 use proxyocc::proxy::ProxySettings;
-use proxyocc::{Result, ensure};
 use serde_json::Value;
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -105,22 +105,15 @@ impl Plan {
         file::check_distinct(&input.files, outputs)?;
         let bounds = input.scene.bounds();
         let grid = input.settings.grid_around(bounds)?;
-        let left_out = input.left_out(&grid);
-        ensure!(
-            left_out < 1.0,
-            "no geometry lies inside the bounds: the scene runs from {} to {}. Move the bounds, \
-             or use --exact, which measures to geometry outside them too",
-            bounds.min,
-            bounds.max
-        );
+        let settings = input.settings.field;
+        let info = FieldInfo { grid, signed: settings.signed, exact: settings.exact };
+        let left_out = share_left_out(&input.scene, &info)?;
         if left_out > 0.0 {
             console.note(format_args!(
                 "{} of the surface area lies outside the bounds and is left out; --exact counts it",
                 percent(left_out)
             ));
         }
-        let settings = input.settings.field;
-        let info = FieldInfo { grid, signed: settings.signed, exact: settings.exact };
         Ok(Self { input, info, left_out })
     }
 

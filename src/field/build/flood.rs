@@ -48,7 +48,8 @@ pub(super) fn record(
     let nodes = voxelize::nodes(grid);
     let mut points = scratch.volume(gpu, "flood", nodes, TextureFormat::Rgba16Uint)?;
     let mut spare = scratch.volume(gpu, "second flood", nodes, TextureFormat::Rgba16Uint)?;
-    let marks = scratch.buffer(gpu, "marks", voxelize::mark_bytes(gpu, grid));
+    let label = if scene.triangles > voxelize::BATCH { "marks of many batches" } else { "marks" };
+    let marks = scratch.buffer(gpu, label, voxelize::mark_bytes(gpu, grid));
     gpu.check()?;
 
     for slab in voxelize::slabs(gpu, grid, true) {

@@ -1,7 +1,7 @@
 //! A scene in GPU memory: each mesh once, and a transform for each instance.
 
 use crate::gpu::Gpu;
-use crate::model::{Aabb, Grid, Mesh, Scene};
+use crate::model::{Grid, Instance, Mesh, Scene};
 use crate::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, Vec3};
@@ -46,22 +46,11 @@ impl Stored {
     }
 }
 
-struct Instance {
-    /// From the mesh's stored vertices, which count from the middle of its box.
-    world_from_stored: DAffine3,
-    half_size: DVec3,
-    placed: Placed,
-}
-
-pub(super) struct GpuScene {
+pub(super) struct GpuMeshes {
     /// By the address of the mesh, which the `Arc` inside keeps from being reused.
     stored: HashMap<usize, Stored>,
     /// The indices and the positions.
     buffers: [wgpu::Buffer; 2],
-    instances: Vec<Instance>,
-    triangles: u32,
-    /// The instances as last uploaded, and for which grid.
-    placed: Option<(Grid, GridScene)>,
 }
 
 /// A scene in the space of one grid, as `scene.wgsl` binds it.
@@ -76,41 +65,24 @@ fn address(mesh: &Arc<Mesh>) -> usize {
     Arc::as_ptr(mesh).addr()
 }
 
-impl GpuScene {
+/// The point that a mesh's stored vertices count from: the nearest of its box to its own origin.
+fn anchor(mesh: &Mesh) -> DVec3 {
+    DVec3::ZERO.clamp(mesh.bounds().min, mesh.bounds().max)
+}
+
+impl GpuMeshes {
     pub fn new(gpu: &Gpu) -> Self {
         let buffers = [(); 2].map(|()| gpu.storage::<u32>("no mesh", &[]));
-        Self { stored: HashMap::new(), buffers, instances: Vec::new(), triangles: 0, placed: None }
+        Self { stored: HashMap::new(), buffers }
     }
 
-    pub fn set(&mut self, gpu: &Gpu, scene: &Scene) -> Result<Uploaded> {
-        scene.check()?;
+    /// Uploads the meshes that are not there yet.
+    pub fn hold(&mut self, gpu: &Gpu, scene: &Scene) -> Result<Uploaded> {
         let is_stored = scene.meshes.iter().all(|mesh| self.stored.contains_key(&address(mesh)));
         let mesh_bytes = if is_stored { 0 } else { self.store(gpu, &scene.meshes)? };
-        let starts: Vec<_> =
-            scene.meshes.iter().map(|mesh| self.stored[&address(mesh)].starts).collect();
-        self.triangles = 0;
-        self.placed = None;
-        self.instances.clear();
-        for instance in &scene.instances {
-            let mesh = &scene.meshes[instance.mesh];
-            let [first_index, first_position] = starts[instance.mesh].map(|start| 3 * start as u32);
-            self.instances.push(Instance {
-                world_from_stored: instance.world_from_mesh
-                    * DAffine3::from_translation(mesh.bounds().centre()),
-                half_size: mesh.bounds().size() / 2.0,
-                placed: Placed {
-                    first_triangle: self.triangles,
-                    first_index,
-                    first_position,
-                    is_mirrored: (instance.world_from_mesh.matrix3.determinant() < 0.0).into(),
-                    ..Placed::zeroed()
-                },
-            });
-            self.triangles += mesh.triangles().len() as u32;
-        }
         Ok(Uploaded {
             mesh_bytes,
-            transform_bytes: (self.instances.len() * size_of::<Placed>()) as u64,
+            transform_bytes: (scene.instances.len() * size_of::<Placed>()) as u64,
         })
     }
 
@@ -143,9 +115,9 @@ impl GpuScene {
         let indices = fresh.iter().map(|mesh| mesh.triangles()).collect::<Vec<_>>().concat();
         let mut positions = Vec::<Vec3>::new();
         for mesh in fresh {
-            let centre = mesh.bounds().centre();
+            let anchor = anchor(mesh);
             positions.par_extend(
-                mesh.positions().par_iter().with_min_len(1 << 16).map(|p| (p - centre).as_vec3()),
+                mesh.positions().par_iter().with_min_len(1 << 16).map(|p| (p - anchor).as_vec3()),
             );
         }
         gpu.queue().write_buffer(&buffers[0], 0, bytemuck::cast_slice(&indices));
@@ -171,48 +143,52 @@ impl GpuScene {
         Ok((indices.len() + positions.len()) as u64 * ITEM_BYTES)
     }
 
-    /// The scene in the space of `grid`. Transforms are composed in f64, so a far origin costs nothing.
-    pub fn in_grid(&mut self, gpu: &Gpu, grid: Grid) -> Result<GridScene> {
-        if let Some((_, scene)) = self.placed.as_ref().filter(|placed| placed.0 == grid) {
-            return Ok(scene.clone());
-        }
-        ensure!(self.triangles > 0, "the builder has no scene yet");
-        let mut bounds = Aabb::EMPTY;
-        let place = |instance: &Instance| {
-            let world = instance.world_from_stored;
-            let transform = DAffine3 {
-                matrix3: world.matrix3 / grid.voxel,
-                translation: (world.translation - grid.origin) / grid.voxel - 0.5,
+    /// Uploads the instances of a scene whose meshes are held, in the space of `grid`.
+    pub fn place(&self, gpu: &Gpu, scene: &Scene, grid: &Grid) -> Result<GridScene> {
+        let starts: Vec<_> =
+            scene.meshes.iter().map(|mesh| self.stored[&address(mesh)].starts).collect();
+        let mut triangles = 0;
+        let number = |instance: &Instance| {
+            let [first_index, first_position] = starts[instance.mesh].map(|start| 3 * start as u32);
+            let placed = Placed {
+                first_triangle: triangles,
+                first_index,
+                first_position,
+                ..Placed::zeroed()
             };
-            bounds = bounds.union(
-                Aabb { min: -instance.half_size, max: instance.half_size }.transformed(&transform),
-            );
-            let row = |axis| {
-                transform.matrix3.row(axis).extend(transform.translation[axis]).as_vec4().into()
-            };
-            Placed { grid_from_mesh: [0, 1, 2].map(row), ..instance.placed }
+            triangles += scene.meshes[instance.mesh].triangles().len() as u32;
+            placed
         };
-        let placed: Vec<_> = self.instances.iter().map(place).collect();
+        let mut placed: Vec<_> = scene.instances.iter().map(number).collect();
+        placed.par_iter_mut().zip(&scene.instances).with_min_len(4096).try_for_each(
+            |(placed, instance)| {
+                placed.transform(&scene.meshes[instance.mesh], &instance.world_from_mesh, grid)
+            },
+        )?;
+        let [indices, positions] = self.buffers.clone();
+        let buffers = [gpu.storage("instances", &placed), indices, positions];
+        Ok(GridScene { buffers, instances: placed.len() as u32, triangles })
+    }
+}
+
+impl Placed {
+    /// Composes the transform in f64, so that a far origin costs no precision.
+    fn transform(&mut self, mesh: &Mesh, world_from_mesh: &DAffine3, grid: &Grid) -> Result<()> {
+        let offset =
+            (world_from_mesh.transform_point3(anchor(mesh)) - grid.origin) / grid.voxel - 0.5;
+        let (linear, size) = (world_from_mesh.matrix3 * grid.voxel.recip(), mesh.bounds().size());
         ensure!(
-            bounds.min.abs().max(bounds.max.abs()).cmplt(DVec3::splat(FARTHEST)).all(),
-            "some geometry lies more than {FARTHEST:e} voxels from the grid; remove it or widen the bounds"
+            (offset.abs() + linear.abs() * size).cmplt(DVec3::splat(FARTHEST)).all(),
+            "some geometry reaches about {FARTHEST:e} voxels from the grid; remove it or widen the bounds"
         );
         ensure!(
-            placed.iter().all(|placed| placed
-                .grid_from_mesh
-                .as_flattened()
-                .iter()
-                .all(|v| v.is_finite()))
-                && self.instances.iter().all(|instance| instance.half_size.as_vec3().is_finite()),
+            linear.as_mat3().is_finite() && size.as_vec3().is_finite(),
             "a mesh or its scale is beyond what 32-bit floats hold; apply the scale to its vertices"
         );
-        let [indices, positions] = self.buffers.clone();
-        let scene = GridScene {
-            buffers: [gpu.storage("instances", &placed), indices, positions],
-            instances: placed.len() as u32,
-            triangles: self.triangles,
-        };
-        Ok(self.placed.insert((grid, scene)).1.clone())
+        self.grid_from_mesh =
+            [0, 1, 2].map(|axis| linear.row(axis).extend(offset[axis]).as_vec4().into());
+        self.is_mirrored = (linear.determinant() < 0.0).into();
+        Ok(())
     }
 }
 

@@ -1,27 +1,32 @@
 //! From triangles to a distance field.
 
+mod clip;
 mod flood;
 mod meshes;
 mod outside;
+mod rebase;
 mod tree;
 mod voxelize;
 mod walk;
 
 pub use meshes::Uploaded;
-pub use outside::share_outside;
+pub use outside::{share_left_out, share_outside};
 
 use super::GpuField;
 use crate::gpu::{Gpu, Recorder, Scratch};
-use crate::model::{FieldInfo, FieldSettings, Grid, Scene};
+use crate::model::{FieldInfo, FieldSettings, Grid, Instance, Scene};
 use crate::{Result, ensure};
 use glam::UVec3;
-use meshes::GpuScene;
+use meshes::{GpuMeshes, GridScene};
 use walk::Goal;
 
 /// Builds fields of a scene that it keeps on the GPU, and keeps its working memory between builds.
 pub struct FieldBuilder {
     gpu: Gpu,
-    scene: GpuScene,
+    scene: Scene,
+    meshes: GpuMeshes,
+    /// The scene as last uploaded, and for which field.
+    placed: Option<(FieldInfo, GridScene)>,
     scratch: Scratch,
     /// The count of doubtful signs.
     ambiguous: wgpu::Buffer,
@@ -31,14 +36,21 @@ impl FieldBuilder {
     /// A builder with no scene yet.
     pub fn new(gpu: &Gpu) -> Self {
         let ambiguous = gpu.storage("ambiguous voxels", &[0_u32]);
-        Self { gpu: gpu.clone(), scene: GpuScene::new(gpu), scratch: Scratch::default(), ambiguous }
+        Self {
+            gpu: gpu.clone(),
+            scene: Scene::default(),
+            meshes: GpuMeshes::new(gpu),
+            placed: None,
+            scratch: Scratch::default(),
+            ambiguous,
+        }
     }
 
     /// Compiles, on several threads, the passes that such a build needs.
     pub fn precompile(gpu: &Gpu, exact: bool, signed: bool) {
         let plain =
             flood::PASSES.into_iter().chain(tree::PASSES.into_iter().filter(|_| exact || signed));
-        let walks = Goal::all(exact, signed).map(|goal| goal.pass(false));
+        let walks = Goal::all(exact, signed).flat_map(|goal| [goal.pass(false), goal.pass(true)]);
         gpu.compile(&plain.map(|name| (name, String::new())).chain(walks).collect::<Vec<_>>());
     }
 
@@ -53,7 +65,29 @@ impl FieldBuilder {
 
     /// Takes the scene for later builds. Only meshes whose `Arc` is new here are uploaded.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<Uploaded> {
-        self.scene.set(&self.gpu, scene)
+        scene.check()?;
+        let uploaded = self.meshes.hold(&self.gpu, scene)?;
+        let unnamed = |instance: &Instance| Instance::new(instance.mesh, instance.world_from_mesh);
+        self.scene.meshes.clone_from(&scene.meshes);
+        self.scene.instances.clear();
+        self.scene.instances.extend(scene.instances.iter().map(unnamed));
+        self.placed = None;
+        Ok(uploaded)
+    }
+
+    fn scene_for(&mut self, info: FieldInfo) -> Result<GridScene> {
+        if let Some((_, scene)) = self.placed.as_ref().filter(|placed| placed.0 == info) {
+            return Ok(scene.clone());
+        }
+        ensure!(!self.scene.instances.is_empty(), "the builder has no scene yet");
+        let rebased = rebase::rebased(&self.scene, &info)?;
+        if let Some(scene) = &rebased {
+            scene.check()?;
+            self.meshes.hold(&self.gpu, scene)?;
+        }
+        let scene =
+            self.meshes.place(&self.gpu, rebased.as_ref().unwrap_or(&self.scene), &info.grid)?;
+        Ok(self.placed.insert((info, scene)).1.clone())
     }
 
     /// Records a build of the field that `target` describes, into its texture.
@@ -66,12 +100,15 @@ impl FieldBuilder {
             "the field's texture measures {size}, but its grid {}",
             grid.dims
         );
-        let scene = self.scene.in_grid(&self.gpu, grid)?;
+        let scene = self.scene_for(target.info)?;
         let goals: Vec<_> = Goal::all(target.info.exact, target.info.signed).collect();
         if goals.is_empty() {
             return flood::record(recorder, &mut self.scratch, &scene, target);
         }
         tree::check_size(&self.gpu, scene.triangles)?;
+        if target.info.signed {
+            walk::check_signed_size(&self.gpu, &grid)?;
+        }
         flood::record(recorder, &mut self.scratch, &scene, target)?;
         // The GPU floods while the tree's passes are recorded.
         recorder.split(0.0)?;
@@ -108,12 +145,9 @@ pub fn build(gpu: &Gpu, scene: &Scene, settings: &FieldSettings) -> Result<GpuFi
     let mut builder = FieldBuilder::new(gpu);
     builder.set_scene(scene)?;
     let grid = Grid::around(scene.bounds(), settings.resolution, settings.extent)?;
-    ensure!(
-        settings.exact || share_outside(scene, grid.bounds()) < 1.0,
-        "no geometry lies within the bounds"
-    );
-    let field =
-        GpuField::new(gpu, FieldInfo { grid, signed: settings.signed, exact: settings.exact })?;
+    let info = FieldInfo { grid, signed: settings.signed, exact: settings.exact };
+    share_left_out(scene, &info)?;
+    let field = GpuField::new(gpu, info)?;
     gpu.run(|recorder| builder.record(recorder, &field))?;
     Ok(field)
 }

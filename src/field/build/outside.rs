@@ -1,6 +1,8 @@
 //! How much of a scene a box leaves out.
 
-use crate::model::{Aabb, Scene};
+use super::clip::{clip, fan};
+use crate::model::{Aabb, FieldInfo, Scene};
+use crate::{Result, ensure};
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -21,7 +23,7 @@ pub fn share_outside(scene: &Scene, bounds: Aabb) -> f64 {
             return [whole, whole];
         }
         let misses = around.min.cmpgt(bounds.max).any() || around.max.cmplt(bounds.min).any();
-        let part = if misses { Vec::new() } else { clip(corners.to_vec(), bounds) };
+        let part = if misses { Vec::new() } else { clip(corners.to_vec(), bounds, drop) };
         [if part.is_empty() { 0.0 } else { area(&part) + speck }, whole]
     };
     let add = |a: [f64; 2], b: [f64; 2]| [a[0] + b[0], a[1] + b[1]];
@@ -32,26 +34,19 @@ pub fn share_outside(scene: &Scene, bounds: Aabb) -> f64 {
     }
 }
 
-fn area(polygon: &[DVec3]) -> f64 {
-    let fan =
-        polygon[1..].windows(2).map(|pair| (pair[0] - polygon[0]).cross(pair[1] - polygon[0]));
-    fan.sum::<DVec3>().length() / 2.0
+/// The share of the surface that a build leaves out. Leaving out all of it is an error.
+pub fn share_left_out(scene: &Scene, info: &FieldInfo) -> Result<f64> {
+    let share = if info.exact { 0.0 } else { share_outside(scene, info.grid.bounds()) };
+    ensure!(
+        share < 1.0,
+        "no geometry lies inside the bounds: the scene runs from {} to {}. Move the bounds, or use \
+         --exact, which measures to geometry outside them too",
+        scene.bounds().min,
+        scene.bounds().max
+    );
+    Ok(share)
 }
 
-/// Sutherland and Hodgman's clipping, one face of the box at a time.
-fn clip(mut polygon: Vec<DVec3>, bounds: Aabb) -> Vec<DVec3> {
-    for (axis, sign, face) in
-        (0..3).flat_map(|axis| [(axis, 1.0, bounds.min), (axis, -1.0, bounds.max)])
-    {
-        let depth = |point: DVec3| sign * (point[axis] - face[axis]);
-        let mut kept = Vec::new();
-        for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
-            kept.extend((depth(from) >= 0.0).then_some(from));
-            if (depth(from) >= 0.0) != (depth(to) >= 0.0) {
-                kept.push(from.lerp(to, depth(from) / (depth(from) - depth(to))));
-            }
-        }
-        polygon = kept;
-    }
-    polygon
+fn area(polygon: &[DVec3]) -> f64 {
+    fan(polygon).map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum()
 }

@@ -10,7 +10,7 @@ use glam::UVec3;
 pub(super) const PASS: &str = "proxy_voxelize";
 
 /// The triangles in one dispatch.
-pub(super) const BATCH: u32 = 1 << 21;
+pub(super) const BATCH: u32 = 1 << 20;
 /// The most bytes of marks at a time.
 pub(super) const MARK_BYTES: u64 = 1 << 30;
 
@@ -85,6 +85,10 @@ pub(super) fn record(
     // A dispatch may not bind the buffer that it takes its size from.
     let unused = scratch.buffer(gpu, "unused groups", 12);
     let [placed, indices, positions] = &scene.buffers;
+    // Work that is split between marking and wiping may have been abandoned there.
+    if scene.triangles > BATCH {
+        recorder.encoder().clear_buffer(marks, 0, None);
+    }
     for first_triangle in (0..scene.triangles).step_by(BATCH as usize) {
         let triangles = BATCH.min(scene.triangles - first_triangle);
         // New counters cost the GPU less than clearing old ones between passes.
@@ -97,7 +101,7 @@ pub(super) fn record(
             let bindings: [&dyn Binding; 9] =
                 [placed, indices, positions, slab, &batch, marks, &queue, &lengths, later];
             match is_queued {
-                0 => recorder.dispatch(&kernel, &bindings, [triangles.div_ceil(64), 1, 1]),
+                0 => recorder.dispatch_linear(&kernel, &bindings, triangles.div_ceil(64)),
                 _ => recorder.dispatch_indirect(&kernel, &bindings, &groups),
             }
         }

@@ -1,18 +1,18 @@
 //! `proxy_exact` and `proxy_sign`: walking the tree in short dispatches; see `walk.wgsl`.
 
 use super::tree::Tree;
-use crate::Result;
 use crate::field::GpuField;
-use crate::gpu::{Binding, Recorder, Scratch};
+use crate::gpu::{Binding, Gpu, Recorder, Scratch};
 use crate::model::Grid;
+use crate::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 use glam::UVec3;
 
 /// The turns that a block gets on one thread.
 const BUDGET: u32 = 4096;
-/// The blocks in one dispatch on a discrete GPU. Others get an eighth.
+/// The blocks in one dispatch on a discrete GPU.
 const PIECE: u32 = 1 << 20;
-const FAR_PART_BYTES: u64 = 48;
+const FAR_PART_BYTES: u64 = 32;
 /// The threads in a group of blocks, and in a straggler's group.
 const GROUPS: [u32; 2] = [64, 256];
 
@@ -70,6 +70,16 @@ fn straggler_bytes(grid: &Grid) -> u64 {
     4 + 4 * u64::from(PIECE.min(64 * bricks(grid).element_product()))
 }
 
+/// Refuses a grid whose signs this device cannot work out.
+pub(super) fn check_signed_size(gpu: &Gpu, grid: &Grid) -> Result<()> {
+    let most = gpu.max_binding() / FAR_PART_BYTES * 512;
+    ensure!(
+        far_part_bytes(grid) <= gpu.max_binding(),
+        "a signed field on this adapter has at most {most} voxels; lower the resolution"
+    );
+    Ok(())
+}
+
 /// The working memory for a grid.
 pub(super) fn scratch_bytes(grid: &Grid) -> u64 {
     far_part_bytes(grid) + straggler_bytes(grid)
@@ -124,8 +134,7 @@ pub(super) fn record(
         }
     };
 
-    let is_discrete = gpu.device().adapter_info().device_type == wgpu::DeviceType::DiscreteGpu;
-    let piece = if is_discrete { PIECE } else { PIECE / 8 };
+    let piece = gpu.portion(PIECE.into()) as u32;
     // So many stragglers can take no more turns than a piece.
     let slice = (u64::from(piece) * u64::from(BUDGET) / u64::from(tree.count.max(BUDGET))) as u32;
     let blocks = bricks(grid).element_product() * if goal == Goal::FarWinding { 1 } else { 64 };
@@ -153,8 +162,7 @@ fn ranges(count: u32, length: u32) -> impl Iterator<Item = [u32; 2]> {
 }
 
 #[test]
-fn layouts_match_the_shaders() {
-    assert_eq!(crate::gpu::shaders::layout_of("proxy_sign", "FarPart").1 as u64, FAR_PART_BYTES);
+fn layout_matches_the_shader() {
     crate::gpu::shaders::assert_layout!(
         "proxy_exact",
         Walk { dims, voxel, bricks, triangles, top, shared_level, first, end, budget }

@@ -34,7 +34,7 @@ impl Axes {
 /// How view space reaches the image.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lens {
-    /// Clip from view, with clip +Y at the top of the image.
+    /// From view space to clip space, where y = +1 is the top row.
     Projection(DMat4),
     /// A centred perspective.
     Perspective {

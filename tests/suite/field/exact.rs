@@ -2,6 +2,7 @@
 
 use super::oracle::{at, build, checked, errors, in_voxels, within};
 use super::shapes::{cuboid, moved, quad, scene, soup, sphere};
+use super::signed::signs_checked;
 use crate::support::{gpu::gpu, random::seeded};
 use proptest::prelude::*;
 use proxyocc::field::{self, FieldBuilder, GpuField};
@@ -79,5 +80,33 @@ proptest! {
             prop_assert!(row.windows(2).all(|pair| (pair[0] - pair[1]).abs() <= 1.002));
         }
         prop_assert!(in_voxels(&build(&shapes, at(resolution))).zip(values).all(|(a, b)| (a - b).abs() <= 0.87));
+    }
+}
+
+#[test]
+fn a_terrain_that_dwarfs_the_bounds_keeps_its_precision() {
+    let tilt = DAffine3::from_axis_angle(DVec3::new(0.6, 0.0, 0.8), 0.4)
+        * DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0));
+    for size in [1e3, 1e5, 5e6] {
+        let ground = cuboid([-size, -size, -0.7 * size], [1.3 * size, 0.1, size]);
+        let stray =
+            [[DVec3::splat(size), DVec3::splat(size) + DVec3::X, DVec3::splat(size) + DVec3::Y]];
+        for faces in [ground, [soup(3, 20), stray.to_vec()].concat()] {
+            let shapes = moved(scene(&faces), tilt);
+            checked(&shapes, exact(within([-1.0; 3], [1.0; 3], 32)));
+            signs_checked(&shapes, exact(within([-1.0; 3], [1.0; 3], 16)));
+        }
+        let flat = DAffine3::from_translation(0.123 * DVec3::Y);
+        checked(
+            &moved(
+                scene(&quad(
+                    -size * DVec3::new(1.0, 0.0, 1.0),
+                    3.0 * size * DVec3::Z,
+                    2.0 * size * DVec3::X,
+                )),
+                flat,
+            ),
+            within([-3.0; 3], [3.0; 3], 32),
+        );
     }
 }

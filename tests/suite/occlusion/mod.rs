@@ -2,6 +2,7 @@
 
 mod culling;
 mod field;
+mod modules;
 mod oracle;
 mod rays;
 mod sphere;

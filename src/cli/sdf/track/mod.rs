@@ -7,7 +7,6 @@ use super::info;
 use super::options::{FieldArgs, Input, percent};
 use crate::cli::{Console, DeviceArgs};
 use proxyocc::Result;
-use proxyocc::field::FieldBuilder;
 use proxyocc::formats::field;
 use proxyocc::formats::frames::{FrameList, Pattern};
 use proxyocc::gpu::Gpu;
@@ -71,9 +70,8 @@ impl Args {
     /// Opens the device, and starts tracking on it.
     fn open(&self, device: &DeviceArgs, console: &Console) -> Result<(Gpu, SceneProxy)> {
         let gpu = device.open(console)?;
-        let FieldArgs { exact, signed, .. } = self.options;
-        console.time("compile", || FieldBuilder::precompile(&gpu, exact, signed));
-        let proxy = SceneProxy::new(&gpu, ProxySettings::default().with(&self.overrides())?)?;
+        let settings = ProxySettings::default().with(&self.overrides())?;
+        let proxy = console.time("compile", || SceneProxy::new(&gpu, settings))?;
         proxy.track();
         Ok((gpu, proxy))
     }
