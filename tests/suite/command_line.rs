@@ -1,7 +1,7 @@
 //! What all commands share: help, adapters, reports and faults.
 
 use crate::support::run::{Scratch, fixture};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 fn build(room: &str) -> [&str; 5] {
     ["sdf", "build", room, "-o", "room.npy"]
@@ -10,7 +10,7 @@ fn build(room: &str) -> [&str; 5] {
 /// Runs the binary after a line of shell that sets limits.
 #[cfg(target_os = "linux")]
 fn limited(scratch: &Scratch, limits: &str, args: &[&str]) -> (Option<i32>, String) {
-    let mut shell = Command::new("sh");
+    let mut shell = std::process::Command::new("sh");
     shell.args(["-c", &format!("{limits}; exec \"$@\""), "sh", env!("CARGO_BIN_EXE_proxyocc")]);
     let output = shell.args(args).current_dir(scratch.path("")).output().unwrap();
     (output.status.code(), String::from_utf8_lossy(&output.stderr).into())
