@@ -15,6 +15,8 @@ struct Slab {
     first_layer: u32,
     end_layer: u32,
     holds_nodes: u32,
+    // The most voxels by which proxy_resolve may understate a distance.
+    most_lowering: f32,
 }
 
 // Nodes this many nodes from a triangle are marked. It passes √3, so that a speck in front of a

@@ -51,6 +51,8 @@ struct Node {
 // The block's first point, and a value for each point: by z, then y and x within the vector.
 var<private> corner: vec3<f32>;
 var<private> values: mat2x4<f32>;
+// In a group, the first triangle of the subtree that this thread is in or heading for.
+var<private> subtree: u32;
 var<private> node: Node;
 // Whether `node` is a triangle that is to be visited.
 var<private> waiting: bool;
@@ -87,6 +89,16 @@ fn after(at: Node) -> Node {
     return Node(end_of(at), firstTrailingBit(end_of(at)) / 2u);
 }
 
+// Moves past `node`. A thread of a group goes from the root to each of its subtrees in turn.
+fn pass_over() {
+    node = after(node);
+    let size = 1u << (2u * walk.shared_level);
+    if STRAGGLERS && node.first >= subtree + size {
+        subtree += GROUP * size;
+        node = Node(select(0u, subtree, subtree >= walk.triangles), walk.top);
+    }
+}
+
 // The block's points, `spacing` apart, in a triangle's frame: x, y and z of one layer.
 fn layer_in(t: Triangle, layer: f32, spacing: f32) -> mat3x4<f32> {
     let frame = frame_of(t);
@@ -100,27 +112,31 @@ fn layer_in(t: Triangle, layer: f32, spacing: f32) -> mat3x4<f32> {
     );
 }
 
-fn advance(thread: u32) {
+fn advance() {
     if waiting || node.first >= walk.triangles {
         return;
     }
-    let is_shared = STRAGGLERS && node.level == walk.shared_level;
-    let is_mine = !is_shared || (node.first >> (2u * node.level)) % GROUP == thread;
-    let enters = is_mine && opens(node, !STRAGGLERS || node.level <= walk.shared_level || thread == 0u);
-    waiting = enters & (node.level == 0u);
-    let next = after(node);
-    node = Node(select(next.first, node.first, enters), select(next.level, max(node.level, 1u) - 1u, enters));
+    // A node above the subtrees counts for the thread that has its first.
+    if !opens(node, node.first >= subtree) {
+        pass_over();
+    } else if node.level == 0u {
+        waiting = true;
+    } else {
+        node.level--;
+        node.first = max(node.first, (subtree >> (2u * node.level)) << (2u * node.level));
+    }
 }
 
 // Whether the walk came to its end within the budget.
 fn walk_tree(block: u32, thread: u32) -> bool {
     begin(block);
-    node = Node(0u, walk.top);
+    subtree = thread << (2u * walk.shared_level);
+    node = Node(select(0u, subtree, subtree >= walk.triangles), walk.top);
     for (var turn = 0u; node.first < walk.triangles && (STRAGGLERS || turn < walk.budget); turn++) {
         // Boxes are cheap and most are passed over, so a turn has several for one triangle.
-        advance(thread);
-        advance(thread);
-        advance(thread);
+        advance();
+        advance();
+        advance();
         if waiting {
             let at = record_at(node.first, 3u);
             let a = textureLoad(triangles, at, 0);
@@ -128,7 +144,7 @@ fn walk_tree(block: u32, thread: u32) -> bool {
             let c = textureLoad(triangles, at + THIRD, 0);
             visit(Triangle(a.xyz, a.w, b.xyz, c.xyz, vec2(b.w, c.w)));
             waiting = false;
-            node = after(node);
+            pass_over();
         }
     }
     return node.first >= walk.triangles;

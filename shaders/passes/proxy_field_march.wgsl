@@ -21,20 +21,22 @@ const RAYS = 16u;
 const LIFT = 2.0;
 const STEPS = 1000;
 
-// A start above the surface and clear of others. In a corner, the wall would stop every ray at once.
+// A start above the surface and clear of others, or every ray would stop at once in a corner. It is
+// led out in short steps, since one long one could land inside an object that is near.
 fn clear_start(surface: Surface, pixel: vec2<u32>, g: SpGrid) -> vec3<f32> {
-    var start = surface.position + LIFT * g.voxel * surface.normal;
+    var start = surface.position + 0.8 * g.voxel * surface.normal;
     // Right beside a wall the field cannot tell its sides apart, but the camera is on the near one.
     let ray = frame.ray_direction * vec3(vec2<f32>(pixel), 1.0);
     let back = -ray * inverseSqrt(max(dot(ray, ray), 1e-30));
-    start += select(0.0, g.voxel, abs(spDistance(field, g, start)) < 0.87 * g.voxel) * back;
-    for (var push = 0; push < 4; push++) {
-        let clearance = spDistance(field, g, start);
-        let lack = max(0.9 * LIFT * g.voxel - abs(clearance), 0.0);
-        if lack == 0.0 {
+    let is_crowded = abs(spDistance(field, g, start + 0.7 * g.voxel * surface.normal)) < g.voxel;
+    start += select(1.2 * surface.normal, back, is_crowded) * g.voxel;
+    for (var push = 0; push < 12; push++) {
+        let clearance = spDistance(field, g, start) / g.voxel;
+        let lack = min(0.9 * LIFT - abs(clearance), 0.7);
+        if lack < 0.01 {
             break;
         }
-        start += spNormal(field, g, start, surface.normal) * select(lack, -lack, clearance < 0.0);
+        start += spNormal(field, g, start, surface.normal) * select(lack, -lack, clearance < 0.0) * g.voxel;
     }
     return start;
 }
@@ -58,5 +60,8 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         let direction = basis * vec3(vec2(cos(azimuth), sin(azimuth)) * sqrt(ring), sqrt(1.0 - ring));
         open -= u32(spMarch(field, g, origin, direction, 0.0, march.range, STEPS) >= 0.0);
     }
-    textureStore(open_out, pixel, vec4(f32(open) / f32(RAYS)));
+    // A start that had to be led far lies at the mouth of a crevice, which darkens inwards.
+    let led = distance(origin, surface.position) / g.voxel;
+    let shelter = select(1.0, saturate((8.0 - led) / 5.0), surface.solid & (led > 3.0));
+    textureStore(open_out, pixel, vec4(shelter * f32(open) / f32(RAYS)));
 }

@@ -1,6 +1,10 @@
 // proxy_resolve: one thread for a short column of voxels. A marked voxel takes the exact distance
 // in its mark, which is wiped; any other takes that to the nearest point of the eight nodes around.
 //
+// That can overstate, where a surface is nearest to the voxel but to none of its nodes. Since
+// d(p)² - |p|² is concave, blending the nodes' d² - |node - voxel|² bounds the voxel's d² from below.
+// A distance far above that bound is lowered towards it.
+//
 // Unchecked: the loop has a constant bound, and voxels are tested against the slab, which `marks`
 // covers. Every voxel has its eight nodes.
 
@@ -16,11 +20,15 @@ const NOTHING = 1e15;
 
 // The layers of nodes that a thread moves through, with two voxels for each.
 const RUN = 8u;
+// How many voxels a distance may lie above its lower bound.
+const LEEWAY = 0.7;
 
 // The points of four nodes in one layer, seen from a column's first voxel.
 struct Layer {
     squared_aside: vec4<f32>,
     height: vec4<f32>,
+    // The blend of the nodes' own squared distances.
+    blend: f32,
 }
 
 fn layer_at(first: vec3<u32>, z: u32) -> Layer {
@@ -32,7 +40,13 @@ fn layer_at(first: vec3<u32>, z: u32) -> Layer {
         textureLoad(points, low + vec3(1u, 1u, 0u), 0),
         (vec3<f32>(first) + POINT_MARGIN) * slab.steps,
     );
-    return Layer(way[0] * way[0] + way[1] * way[1], way[2]);
+    // The voxel is half a voxel or one and a half past the lower node.
+    let past = vec2<f32>(first.xy % 2u) + 0.5;
+    let x = way[0] + (past.x - vec4(0.0, 2.0, 0.0, 2.0)) * slab.steps;
+    let y = way[1] + (past.y - vec4(0.0, 0.0, 2.0, 2.0)) * slab.steps;
+    let up = way[2] + (f32(first.z) + 0.5 - 2.0 * f32(z)) * slab.steps;
+    let weights = 0.25 * vec2(2.0 - past.x, past.x).xyxy * vec2(2.0 - past.y, past.y).xxyy;
+    return Layer(way[0] * way[0] + way[1] * way[1], way[2], dot(weights, x * x + y * y + up * up));
 }
 
 fn squared_distances(layer: Layer, up: u32) -> vec4<f32> {
@@ -47,7 +61,10 @@ fn resolve(first: vec3<u32>, up: u32, below: Layer, above: Layer) {
     }
     let four = min(squared_distances(below, up), squared_distances(above, up));
     let steps = sqrt(min(min(four.x, four.y), min(four.z, four.w)));
-    var voxels = select(steps / slab.steps, NOTHING, steps > 32768.0 * sqrt(3.0));
+    let blend = mix(below.blend, above.blend, 0.25 + 0.5 * f32(up % 2u)) / (slab.steps * slab.steps);
+    let least = sqrt(max(blend - 2.25, VOXEL_REACH * VOXEL_REACH));
+    let lowered = steps / slab.steps - clamp(steps / slab.steps - least - LEEWAY, 0.0, slab.most_lowering);
+    var voxels = select(lowered, NOTHING, steps > 32768.0 * sqrt(3.0));
     let mark = marks[mark_index(slab, voxel)];
     if mark != 0u {
         marks[mark_index(slab, voxel)] = 0u;

@@ -105,7 +105,9 @@ fn hits(c: Capsule, d: vec3<f32>, bundle: Bundle) -> bool {
     let square = dot(axis, axis) - c.taper * c.taper;
     let linear = dot(a, axis) - c.radius * c.taper;
     let t = select(f32(square + 2.0 * linear < 0.0), saturate(-linear / square), square > 1e-30);
-    let depth2 = c.radius * c.radius - dot(a, a) - t * (2.0 * linear + t * square);
+    // Evaluating the quadratic itself would cancel for a long capsule.
+    let radius = c.radius + t * c.taper;
+    let depth2 = radius * radius - dot(a + t * axis, a + t * axis);
     let middle = ahead.x + t * ahead.y;
     var hit = (depth2 > 0.0) & (middle > 0.0);
     if LIGHT && batch.light_is_sphere != 0u {

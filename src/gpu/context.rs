@@ -87,8 +87,11 @@ impl Gpu {
 
     /// How much work to put in one dispatch, given what suits a discrete GPU. Others are slower.
     pub(crate) fn portion(&self, discrete: u64) -> u64 {
-        let is_discrete = self.device.adapter_info().device_type == wgpu::DeviceType::DiscreteGpu;
-        if is_discrete { discrete } else { discrete / 8 }
+        match self.device.adapter_info().device_type {
+            wgpu::DeviceType::DiscreteGpu => discrete,
+            wgpu::DeviceType::Cpu => discrete / 128,
+            _ => discrete / 8,
+        }
     }
 
     /// Fails if the device has reported a fault.

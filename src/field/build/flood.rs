@@ -52,7 +52,7 @@ pub(super) fn record(
     let marks = scratch.buffer(gpu, label, voxelize::mark_bytes(gpu, grid));
     gpu.check()?;
 
-    for slab in voxelize::slabs(gpu, grid, true) {
+    for slab in voxelize::slabs(gpu, &target.info, true) {
         let uniform = gpu.uniform("slab of nodes", &slab);
         voxelize::record(recorder, scratch, scene, &uniform, &marks)?;
         let threads = nodes.with_z(slab.end_layer - slab.first_layer);
@@ -85,7 +85,7 @@ pub(super) fn record(
         }
     }
 
-    for slab in voxelize::slabs(gpu, grid, false) {
+    for slab in voxelize::slabs(gpu, &target.info, false) {
         let uniform = gpu.uniform("slab of voxels", &slab);
         voxelize::record(recorder, scratch, scene, &uniform, &marks)?;
         let threads = grid.dims.with_z(slab.end_layer.div_ceil(2) - slab.first_layer / 2);

@@ -3,7 +3,7 @@
 use super::meshes::GridScene;
 use crate::Result;
 use crate::gpu::{Binding, Gpu, Recorder, Scratch};
-use crate::model::Grid;
+use crate::model::{FieldInfo, Grid};
 use bytemuck::{Pod, Zeroable};
 use glam::UVec3;
 
@@ -25,7 +25,7 @@ pub(super) struct Slab {
     pub first_layer: u32,
     pub end_layer: u32,
     holds_nodes: u32,
-    padding: u32,
+    most_lowering: f32,
 }
 
 #[repr(C)]
@@ -50,7 +50,8 @@ pub(super) fn steps(grid: &Grid) -> f32 {
 }
 
 /// The slabs that cover the nodes, or the voxels, of a grid.
-pub(super) fn slabs(gpu: &Gpu, grid: &Grid, holds_nodes: bool) -> impl Iterator<Item = Slab> {
+pub(super) fn slabs(gpu: &Gpu, info: &FieldInfo, holds_nodes: bool) -> impl Iterator<Item = Slab> {
+    let grid = &info.grid;
     let cells = if holds_nodes { nodes(grid) } else { grid.dims };
     let layers = (mark_bytes(gpu, grid) / (4 * u64::from(cells.x * cells.y))) as u32;
     (0..cells.z).step_by(layers as usize).map(move |first_layer| Slab {
@@ -61,7 +62,8 @@ pub(super) fn slabs(gpu: &Gpu, grid: &Grid, holds_nodes: bool) -> impl Iterator<
         first_layer,
         end_layer: cells.z.min(first_layer + layers),
         holds_nodes: holds_nodes.into(),
-        padding: 0,
+        // An exact build takes these distances as upper bounds.
+        most_lowering: if info.exact { 0.0 } else { 0.6 },
     })
 }
 
@@ -119,6 +121,6 @@ fn layouts_match_the_shaders() {
     );
     assert_layout!(
         "proxy_voxelize",
-        Slab { dims, voxel, cells, steps, first_layer, end_layer, holds_nodes }
+        Slab { dims, voxel, cells, steps, first_layer, end_layer, holds_nodes, most_lowering }
     );
 }

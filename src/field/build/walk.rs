@@ -147,7 +147,8 @@ pub(super) fn record(
             match recorder.read_now(&stragglers)? {
                 Some(count) => ranges(count, slice).try_for_each(|range| {
                     dispatch(recorder, true, Some(range));
-                    recorder.split(f64::from(first) / f64::from(blocks))
+                    let done = f64::from(end - first) * f64::from(range[0]) / f64::from(count);
+                    recorder.split((f64::from(first) + done) / f64::from(blocks))
                 })?,
                 None => dispatch(recorder, true, None),
             }

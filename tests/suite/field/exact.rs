@@ -3,7 +3,10 @@
 use super::oracle::{at, build, checked, errors, in_voxels, within};
 use super::shapes::{cuboid, moved, quad, scene, soup, sphere};
 use super::signed::signs_checked;
-use crate::support::{gpu::gpu, random::seeded};
+use crate::support::{
+    gpu::gpu,
+    random::{Random, seeded},
+};
 use proptest::prelude::*;
 use proxyocc::field::{self, FieldBuilder, GpuField};
 use proxyocc::glam::{DAffine3, DVec3};
@@ -108,5 +111,23 @@ fn a_terrain_that_dwarfs_the_bounds_keeps_its_precision() {
             ),
             within([-3.0; 3], [3.0; 3], 32),
         );
+    }
+}
+
+#[test]
+fn tangles_of_large_triangles_keep_the_default_within_its_error() {
+    for seed in 0..40 {
+        let mut random = Random(seed);
+        let triangle = |_| {
+            let middle = random.point(1.0);
+            [(); 3].map(|()| middle + random.point(1.2))
+        };
+        let tangle = scene(&(0..60 + 5 * seed).map(triangle).collect::<Vec<_>>());
+        let [rough, exact] = [at(48), exact(at(48))].map(|settings| build(&tangle, settings));
+        let worst = in_voxels(&rough)
+            .zip(in_voxels(&exact))
+            .map(|(a, b)| (a - b).abs())
+            .fold(0.0, f64::max);
+        assert!(worst <= 0.869, "seed {seed}: {worst}");
     }
 }

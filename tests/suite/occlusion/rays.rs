@@ -114,3 +114,18 @@ fn a_light_without_size_casts_a_hard_shadow() {
     let expected: Vec<_> = surfaces.iter().map(|(p, _)| f32::from(p.x.abs() > 0.5)).collect();
     assert_eq!(found.shadow.unwrap(), expected);
 }
+
+#[test]
+fn a_long_cable_shades_as_a_short_one_does() {
+    let light = Some(Light::Distant { direction: DVec3::Y, degrees: 20.0 });
+    let [short, long] = [8.0, 300.0].map(|reach| {
+        let (middle, along) = (0.2 * DVec3::Y, reach * DVec3::new(0.6, 0.0, 0.8));
+        let found = terms(
+            &frame_of(&floor_line(300)),
+            &[Capsule::new(middle - along, middle + along, 0.03)],
+            Settings { light, ..traced() },
+        );
+        [found.visibility, found.shadow.unwrap()].concat()
+    });
+    assert!(differences(&long, &short.into_iter().map(f64::from).collect::<Vec<_>>())[0] < 0.005);
+}
