@@ -21,7 +21,7 @@ const NOTHING = 1e15;
 // The layers of nodes that a thread moves through, with two voxels for each.
 const RUN = 8u;
 // How many voxels a distance may lie above its lower bound.
-const LEEWAY = 0.7;
+const LEEWAY = 0.78;
 
 // The points of four nodes in one layer, seen from a column's first voxel.
 struct Layer {
