@@ -61,7 +61,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         open -= u32(spMarch(field, g, origin, direction, 0.0, march.range, STEPS) >= 0.0);
     }
     // A start that had to be led far lies at the mouth of a crevice, which darkens inwards.
-    let led = distance(origin, surface.position) / g.voxel;
-    let shelter = select(1.0, saturate((8.0 - led) / 5.0), surface.solid & (led > 3.0));
+    let aside = length(cross(origin - surface.position, surface.normal)) / g.voxel;
+    let shelter = select(1.0, saturate(1.6 - 0.35 * aside), surface.solid);
     textureStore(open_out, pixel, vec4(shelter * f32(open) / f32(RAYS)));
 }

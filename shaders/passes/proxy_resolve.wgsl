@@ -15,6 +15,9 @@
 @group(0) @binding(2) var points: texture_3d<u32>;
 @group(0) @binding(3) var field_out: texture_storage_3d<r32float, write>;
 
+// A marked voxel is √3/2 from a node with a true nearest point, so it reads at most its reach plus
+// √3. The rest is for rounding, which the host keeps to a few hundredths.
+const MARKED = VOXEL_REACH + 2.5;
 // The distance in voxels where the grid holds no surface.
 const NOTHING = 1e15;
 
@@ -65,10 +68,12 @@ fn resolve(first: vec3<u32>, up: u32, below: Layer, above: Layer) {
     let least = sqrt(max(blend - 2.25, VOXEL_REACH * VOXEL_REACH));
     let lowered = steps / slab.steps - clamp(steps / slab.steps - least - LEEWAY, 0.0, slab.most_lowering);
     var voxels = select(lowered, NOTHING, steps > 32768.0 * sqrt(3.0));
-    let mark = marks[mark_index(slab, voxel)];
-    if mark != 0u {
-        marks[mark_index(slab, voxel)] = 0u;
-        voxels = sqrt(bitcast<f32>(~mark));
+    if voxels < MARKED {
+        let mark = marks[mark_index(slab, voxel)];
+        if mark != 0u {
+            marks[mark_index(slab, voxel)] = 0u;
+            voxels = sqrt(bitcast<f32>(~mark));
+        }
     }
     textureStore(field_out, voxel, vec4(voxels * slab.voxel));
 }

@@ -8,10 +8,10 @@ use crate::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 use glam::UVec3;
 
-/// The turns that a block gets on one thread.
-const BUDGET: u32 = 4096;
-/// The blocks in one dispatch on a discrete GPU.
+/// The blocks in one dispatch on a discrete GPU, and the turns that each may take. A larger budget
+/// of turns makes for fewer blocks.
 const PIECE: u32 = 1 << 20;
+const PIECE_TURNS: u32 = 4096;
 const FAR_PART_BYTES: u64 = 32;
 /// The threads in a group of blocks, and in a straggler's group.
 const GROUPS: [u32; 2] = [64, 256];
@@ -101,6 +101,8 @@ pub(super) fn record(
     let unused = scratch.buffer(gpu, "unused groups", 12);
     let far_parts =
         (goal != Goal::Distances).then(|| scratch.buffer(gpu, "far winding", far_part_bytes(grid)));
+    // The turns that a block needs grow with the root of the count, and a group is far less efficient.
+    let budget = (4 * tree.count.isqrt()).clamp(1024, 16_000);
     // Runs on a range of blocks, or of stragglers; on all stragglers if there is no range.
     let dispatch = |recorder: &mut Recorder, together: bool, range: Option<[u32; 2]>| {
         let [first, end] = range.unwrap_or([0, u32::MAX]);
@@ -114,7 +116,7 @@ pub(super) fn record(
             shared_level: tree.top.saturating_sub(6),
             first,
             end,
-            budget: BUDGET,
+            budget,
             padding: [0; 3],
         };
         let (name, prelude) = goal.pass(together);
@@ -134,16 +136,17 @@ pub(super) fn record(
         }
     };
 
-    let piece = gpu.portion(PIECE.into()) as u32;
+    let turns = gpu.portion(u64::from(PIECE) * u64::from(PIECE_TURNS));
+    let piece = (turns / u64::from(budget.max(PIECE_TURNS))) as u32 / GROUPS[0] * GROUPS[0];
     // So many stragglers can take no more turns than a piece.
-    let slice = (u64::from(piece) * u64::from(BUDGET) / u64::from(tree.count.max(BUDGET))) as u32;
+    let slice = (turns / u64::from(tree.count.max(PIECE_TURNS))).max(1) as u32;
     let blocks = bricks(grid).element_product() * if goal == Goal::FarWinding { 1 } else { 64 };
     for [first, end] in ranges(blocks, piece) {
         recorder.encoder().clear_buffer(&stragglers, 0, Some(4));
         recorder.encoder().clear_buffer(&groups, 0, None);
         dispatch(recorder, false, Some([first, end]));
         // A turn passes at least one triangle or three of the nodes above them.
-        if 2 * tree.count > BUDGET {
+        if 2 * tree.count > budget {
             match recorder.read_now(&stragglers)? {
                 Some(count) => ranges(count, slice).try_for_each(|range| {
                     dispatch(recorder, true, Some(range));
