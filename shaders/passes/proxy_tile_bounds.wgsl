@@ -19,12 +19,10 @@ struct Part {
 
 var<workgroup> parts: array<Part, 64>;
 
-@compute @workgroup_size(4, 4, 4)
-fn main(
-    @builtin(workgroup_id) group: vec3<u32>,
-    @builtin(local_invocation_id) id: vec3<u32>,
-    @builtin(local_invocation_index) thread: u32,
-) {
+// The group is one row, because lavapipe fills its vectors only along x.
+@compute @workgroup_size(64)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let id = vec3(thread % 4u, thread / 4u % 4u, thread / 16u);
     let tile = group.xy * 4u + id.yz;
     let corner = tile * TILE + vec2(id.x % 2u, id.x / 2u + level.first_row);
     var positions = EMPTY_BOX;
