@@ -71,15 +71,15 @@ fn far_occlusion(spheres: Spheres, n: Four) -> vec4<f32> {
     return s * s * inverse_distance * far_height(dots(spheres.offset, n), spheres.radius);
 }
 
-fn exact_occlusion(spheres: Spheres, n: Four) -> vec4<f32> {
-    let centres = transpose(spheres.offset);
-    let normals = transpose(n);
-    return vec4(
-        co_sphere(vec3(0.0), normals[0], centres[0], spheres.radius.x),
-        co_sphere(vec3(0.0), normals[1], centres[1], spheres.radius.y),
-        co_sphere(vec3(0.0), normals[2], centres[2], spheres.radius.z),
-        co_sphere(vec3(0.0), normals[3], centres[3], spheres.radius.w),
-    );
+// lavapipe runs a loop's body once even when no thread needs it, so this one is kept short: a turn
+// does one point, and a mask of points keeps the compiler from unrolling it.
+fn exact_occlusion(spheres: Spheres, n: Four, points: u32) -> vec4<f32> {
+    var occlusion = vec4(0.0);
+    for (var left = points; left != 0u; left &= left - 1u) {
+        let pick = vec4<f32>(vec4(left & (0u - left)) == vec4(1u, 2u, 4u, 8u));
+        occlusion += pick * co_sphere(vec3(0.0), pick * n, pick * spheres.offset, dot(pick, spheres.radius));
+    }
+    return occlusion;
 }
 
 // A place in one of a tile's two masks.
@@ -99,14 +99,14 @@ fn settled(start: Cursor, tile: u32, exact: bool) -> Cursor {
 }
 
 // What survives the capsules of one mask.
-fn surviving(tile: u32, exact: bool, p: Four, n: Four) -> vec4<f32> {
+fn surviving(tile: u32, exact: bool, p: Four, n: Four, solid: u32) -> vec4<f32> {
     var visibility = vec4(1.0);
     var cursor = settled(Cursor(0u, 0u), tile, exact);
     while cursor.bits != 0u {
         let index = 32u * (cursor.next_word - 1u) + firstTrailingBit(cursor.bits);
         let spheres = nearest_spheres(shapes[level.first_capsule + index], p);
         if exact {
-            visibility -= visibility * faded(exact_occlusion(spheres, n), spheres);
+            visibility -= visibility * faded(exact_occlusion(spheres, n, solid), spheres);
         } else {
             visibility -= visibility * faded(far_occlusion(spheres, n), spheres);
         }
@@ -160,7 +160,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
     let d = surface_at(within_frame(top + 3u * down));
     let p = transpose(mat4x3(a.position, b.position, c.position, d.position));
     let n = transpose(mat4x3(a.normal, b.normal, c.normal, d.normal));
-    let survived = surviving(tile, false, p, n) * surviving(tile, true, p, n);
+    let solid = u32(a.solid) + 2u * u32(b.solid) + 4u * u32(c.solid) + 8u * u32(d.solid);
+    let survived = surviving(tile, false, p, n, solid) * surviving(tile, true, p, n, solid);
     let fold = folds[tile];
     finish(top, a, fold, survived.x);
     finish(top + down, b, fold, survived.y);
