@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 
 def cupy_transform(field: str, voxel: str) -> None:
@@ -24,7 +25,7 @@ def open3d_field(mesh: str, resolution: str, output: str) -> None:
     import numpy
     import open3d
 
-    triangles = open3d.t.geometry.TriangleMesh.from_legacy(open3d.io.read_triangle_mesh(mesh))
+    triangles = open3d.t.geometry.TriangleMesh.from_legacy(open3d.io.read_triangle_mesh(Path(mesh)))
     low, high = triangles.get_min_bound().numpy(), triangles.get_max_bound().numpy()
     side = int(resolution)
     steps = ((numpy.arange(side) + 0.5) / side - 0.5) * 1.1 * (high - low).max()
