@@ -5,18 +5,19 @@ use proxyocc::gpu::{Gpu, PassTime, Recorder};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-/// The median of up to 21 runs after warming up; of fewer if they take over a second.
+/// The median of up to 21 runs after warming up; of fewer if they take over a second. A run of over
+/// three seconds stands alone.
 pub fn median<T>(mut run: impl FnMut() -> Result<(f64, T)>) -> Result<(f64, T)> {
     // An idle GPU takes a while to raise its clock.
     let started = Instant::now();
-    while started.elapsed() < Duration::from_millis(60) {
-        run()?;
+    while started.elapsed() < Duration::from_millis(200) {
+        let result = run()?;
+        if result.0 > 3000.0 {
+            return Ok(result);
+        }
     }
     let (started, mut runs) = (Instant::now(), Vec::new());
-    while runs.is_empty()
-        || (runs.len() < 3 && started.elapsed() < Duration::from_secs(3))
-        || (runs.len() < 21 && started.elapsed() < Duration::from_secs(1))
-    {
+    while runs.len() < 3 || (runs.len() < 21 && started.elapsed() < Duration::from_secs(1)) {
         runs.push(run()?);
     }
     runs.sort_by(|a, b| a.0.total_cmp(&b.0));

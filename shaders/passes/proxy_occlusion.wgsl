@@ -82,36 +82,36 @@ fn exact_occlusion(spheres: Spheres, n: Four, points: u32) -> vec4<f32> {
     return occlusion;
 }
 
-// A place in one of a tile's two masks.
-struct Cursor {
-    next_word: u32,
-    bits: u32,
+// A capsule so far off that only the normals differ among the points.
+fn occlusion_from(centre: vec3<f32>, shape: Capsule, n: Four) -> vec4<f32> {
+    let t = saturate(dot(centre - shape.a, shape.axis) / max(dot(shape.axis, shape.axis), 1e-30));
+    let offset = shape.a + t * shape.axis - centre;
+    let inverse_distance = inverseSqrt(dot(offset, offset));
+    let s = (shape.radius + t * shape.taper) * inverse_distance;
+    return max(n * (offset * (s * s * inverse_distance)), vec4(0.0));
 }
 
-// Moves on to a word with a bit left, if there is one.
-fn settled(start: Cursor, tile: u32, exact: bool) -> Cursor {
-    var cursor = start;
-    while cursor.bits == 0u && cursor.next_word < level.words {
-        let both = masks[cursor.next_word * level.tiles.x * level.tiles.y + tile];
-        cursor = Cursor(cursor.next_word + 1u, select(both.x, both.y, exact));
-    }
-    return cursor;
-}
-
-// What survives the capsules of one mask.
-fn surviving(tile: u32, exact: bool, p: Four, n: Four, solid: u32) -> vec4<f32> {
+// What survives the capsules in a tile's masks.
+fn surviving(tile: u32, centre: vec3<f32>, p: Four, n: Four, solid: u32) -> vec4<f32> {
     var visibility = vec4(1.0);
-    var cursor = settled(Cursor(0u, 0u), tile, exact);
-    while cursor.bits != 0u {
-        let index = 32u * (cursor.next_word - 1u) + firstTrailingBit(cursor.bits);
-        let spheres = nearest_spheres(shapes[level.first_capsule + index], p);
-        if exact {
-            visibility -= visibility * faded(exact_occlusion(spheres, n, solid), spheres);
-        } else {
+    for (var word = 0u; word < level.words; word++) {
+        var both = masks[word * level.tiles.x * level.tiles.y + tile];
+        while (both.x | both.y) == 0u && word + 1u < level.words {
+            word++;
+            both = masks[word * level.tiles.x * level.tiles.y + tile];
+        }
+        let first = level.first_capsule + 32u * word;
+        for (var bits = both.x & both.y; bits != 0u; bits &= bits - 1u) {
+            visibility -= visibility * occlusion_from(centre, shapes[first + firstTrailingBit(bits)], n);
+        }
+        for (var bits = both.x & ~both.y; bits != 0u; bits &= bits - 1u) {
+            let spheres = nearest_spheres(shapes[first + firstTrailingBit(bits)], p);
             visibility -= visibility * faded(far_occlusion(spheres, n), spheres);
         }
-        cursor.bits &= cursor.bits - 1u;
-        cursor = settled(cursor, tile, exact);
+        for (var bits = both.y & ~both.x; bits != 0u; bits &= bits - 1u) {
+            let spheres = nearest_spheres(shapes[first + firstTrailingBit(bits)], p);
+            visibility -= visibility * faded(exact_occlusion(spheres, n, solid), spheres);
+        }
     }
     return visibility;
 }
@@ -161,8 +161,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
     let p = transpose(mat4x3(a.position, b.position, c.position, d.position));
     let n = transpose(mat4x3(a.normal, b.normal, c.normal, d.normal));
     let solid = u32(a.solid) + 2u * u32(b.solid) + 4u * u32(c.solid) + 8u * u32(d.solid);
-    let survived = surviving(tile, false, p, n, solid) * surviving(tile, true, p, n, solid);
     let fold = folds[tile];
+    let survived = surviving(tile, fold.centre, p, n, solid);
     finish(top, a, fold, survived.x);
     finish(top + down, b, fold, survived.y);
     finish(top + 2u * down, c, fold, survived.z);

@@ -20,7 +20,8 @@
 @group(0) @binding(3) var<storage, read> parent_folds: array<TileFold>;
 @group(0) @binding(4) var<storage, read> parent_masks: array<vec2<u32>>;
 @group(0) @binding(5) var<storage, read_write> folds: array<TileFold>;
-// x: capsules for `far_sphere`; y: capsules for the exact term.
+// A bit in x alone asks for `far_sphere`, in y alone for the exact term, and in both for the view
+// from the tile's centre.
 @group(0) @binding(6) var<storage, read_write> masks: array<vec2<u32>>;
 
 // No one capsule errs by more, so that a few capsules show no steps between tiles.
@@ -31,6 +32,7 @@ const NEVER = 1e30;
 struct Choices {
     drop_error: f32,
     fold_error: f32,
+    centre_error: f32,
     far_error: f32,
     // The least that the capsule occludes anywhere in the tile.
     least: f32,
@@ -106,6 +108,11 @@ fn weigh(tile: TileBounds, shape: Capsule) -> Choices {
         value - vec4(0.0, 0.0, 0.0, f * f * (0.5 + f * (2.0 / 3.0 + 0.75 * f))),
     );
 
+    // Seen from the centre, with only the normal left to vary and H taken as max(h, 0).
+    let centre_error = most_weight * (
+        3.0 * size * heights.w + moved + 0.22 * widest + 2.0 * radius_change * heights.w / widest
+    );
+
     let unseen = (h + swing <= -widest) | (nearest - widest >= level.fade);
     let fading = farthest - thinnest > 0.5 * level.fade;
     // An error in F grows by 1 / (1 - F) in L.
@@ -113,6 +120,7 @@ fn weigh(tile: TileBounds, shape: Capsule) -> Choices {
     return Choices(
         select((most + model_error) * growth_in_l, 0.0, unseen),
         select(NEVER, (expansion_error + model_error) * growth_in_l + logarithm_error, (s < 0.25) & !fading),
+        select(NEVER, (centre_error + model_error) * growth_in_l, (s < 0.25) & !fading),
         model_error * growth_in_l,
         select(least, 0.0, fading | unseen),
         terms,
@@ -190,7 +198,8 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
                 terms += choices.terms;
             }
         } else {
-            left |= select(vec2(0u, 1u), vec2(1u, 0u), choices.far_error <= allowed) << vec2(bit);
+            let is_far = choices.far_error <= allowed;
+            left |= vec2(u32(is_far), u32(!is_far | (choices.centre_error <= allowed))) << vec2(bit);
         }
     }
     folds[id.z * count + index] = TileFold(terms, tile.centre, allowance);
