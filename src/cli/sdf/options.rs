@@ -94,7 +94,10 @@ impl Input {
             all.files.extend(files);
         }
         all.settings = all.settings.with(flags)?;
-        all.scene.check().map(|()| all)
+        if !all.scene.instances.is_empty() {
+            all.scene.check()?;
+        }
+        Ok(all)
     }
 
     /// The share of the surface area that a build on `grid` leaves out.

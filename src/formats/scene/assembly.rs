@@ -53,7 +53,9 @@ impl<'a> Assembly<'a> {
         let mut instances = Vec::with_capacity(root.instance_count as usize);
         root.spell_out(DAffine3::IDENTITY, None, &mut instances);
         let scene = Scene { meshes: all.meshes, instances };
-        in_file(path, || scene.check())?;
+        if !scene.instances.is_empty() {
+            in_file(path, || scene.check())?;
+        }
         Ok(SceneFile { scene, proxy: root.proxy, files: all.files })
     }
 

@@ -103,7 +103,6 @@ fn mesh(positions: Vec<[f64; 3]>, triangles: Vec<[u32; 3]>) -> Result<Mesh> {
 }
 
 fn scene(meshes: BTreeMap<String, MeshEntry>, instances: Vec<InstanceEntry>) -> Result<Contents> {
-    ensure!(!instances.is_empty(), "`instances` is empty, so the scene has no triangles");
     let mut sources = BTreeMap::new();
     for (name, entry) in meshes {
         let source = match (entry.file, entry.positions, entry.triangles) {

@@ -33,7 +33,7 @@ pub struct SceneOptions {
 /// A scene as it was read.
 #[derive(Clone, Debug)]
 pub struct SceneFile {
-    /// The geometry, which has passed [`Scene::check`].
+    /// The geometry, which has passed [`Scene::check`] unless it is an empty frame.
     pub scene: Scene,
     /// The settings that the outermost JSON file carries.
     pub proxy: ProxyOverrides,
@@ -65,6 +65,16 @@ pub struct RigFile {
 /// # Ok::<(), proxyocc::Error>(())
 /// ```
 pub fn read(path: &Path, options: &SceneOptions) -> Result<SceneFile> {
+    let file = read_frame(path, options)?;
+    in_file(path, || {
+        let is_empty = file.scene.instances.is_empty();
+        ensure!(!is_empty, "`instances` is empty, so the scene has no triangles");
+        Ok(file)
+    })
+}
+
+/// Like [`read`], for one moment of a changing scene, whose `instances` may be empty.
+pub fn read_frame(path: &Path, options: &SceneOptions) -> Result<SceneFile> {
     Assembly::read(path, options)
 }
 
