@@ -20,6 +20,7 @@ mod normals;
 mod overlay;
 mod patches;
 mod reading;
+mod relief;
 mod storage;
 mod suspects;
 

@@ -2,7 +2,7 @@
 
 use super::patches::Patch;
 use super::reading::{LEAST_MARGIN, Reading, has_depth};
-use super::{Finding, quantile, suspects};
+use super::{Finding, quantile, relief, samples, suspects};
 use crate::formats::capture::Capture;
 use glam::{DAffine3, DVec3};
 
@@ -10,7 +10,7 @@ const PATCHES: usize = 600;
 /// Other readings are searched on this many patches, and the best is confirmed on all.
 const SEARCH_PATCHES: usize = 150;
 /// Fewer smooth patches than this prove nothing.
-const FEWEST: usize = 8;
+pub(super) const FEWEST: usize = 8;
 /// Strong depth of field and motion blur leave no patch smooth until it is this much wider.
 const WIDENING: usize = 4;
 /// Normal maps and smooth shading reach this median, in degrees, but lean no one way.
@@ -19,7 +19,9 @@ const WORST_MEDIAN: f64 = 25.0;
 const WORST_BIAS: f64 = 15.0;
 const ABSURD_MEDIAN: f64 = 45.0;
 /// Another reading must divide the error by this much to be believed.
-const FAR_BETTER: f64 = 3.0;
+pub(super) const FAR_BETTER: f64 = 3.0;
+/// Without blur, the right reading keeps four fifths of the pixels within this many degrees.
+const EXACT: f64 = 1.0;
 
 /// The angles between the normal pass and planes fitted to smooth patches of the surfaces.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -72,6 +74,10 @@ impl Agreement {
         (self.median_degrees + self.high_degrees) / 2.0
     }
 
+    fn is_exact(&self) -> bool {
+        self.high_degrees < EXACT
+    }
+
     /// Whether no shading could account for the angles.
     fn is_wrong(&self) -> bool {
         self.median_degrees
@@ -90,47 +96,119 @@ impl Agreement {
     }
 }
 
-/// How well the capture agrees with itself as it was read, and the fault if it clearly does not.
-pub(super) fn check(capture: &Capture) -> (Option<Agreement>, Option<Finding>) {
-    match check_patches(capture, 1) {
-        (None, None) => check_patches(capture, WIDENING),
-        verdict => verdict,
+/// What one set of patches says of the reading that was given.
+struct Verdict {
+    agreement: Option<Agreement>,
+    /// A reading that overturns it.
+    better: Option<(Reading, Agreement)>,
+}
+
+impl Verdict {
+    fn of(capture: &Capture, patches: &[&Patch]) -> Self {
+        let agreement = Reading::given(capture).agreement(capture, patches);
+        if agreement.is_some_and(|agreement| agreement.high_degrees < LEAST_MARGIN) {
+            return Self { agreement, better: None };
+        }
+        let some = patches.iter().copied().step_by(patches.len() / SEARCH_PATCHES + 1);
+        let mut readings = suspects::likeliest(capture, &Vec::from_iter(some)).into_iter();
+        let better = readings.find_map(|reading| {
+            let found = reading.agreement(capture, patches)?;
+            found.overturns(agreement, reading.margin).then_some((reading, found))
+        });
+        Self { agreement, better }
+    }
+
+    fn fails(&self) -> bool {
+        self.better.is_some() || self.agreement.is_some_and(|agreement| agreement.is_wrong())
+    }
+
+    fn finding(&self, capture: &Capture, is_fault: bool) -> (Option<Agreement>, Option<Finding>) {
+        let surfaces =
+            if has_depth(capture) { "depth and the camera" } else { "the position pass" };
+        let symptom = match self.agreement {
+            Some(Agreement { median_degrees: median, high_degrees: high, .. }) => format!(
+                "normals derived from {surfaces} disagree with the normal pass, by a median of \
+                 {median:.1}° and by {high:.1}° or more on a fifth of the frame"
+            ),
+            None => format!("{surfaces} give almost no surfaces where the normal pass has them"),
+        };
+        let advice = "that the camera is this frame's, and see --depth-kind, --bottom-up, \
+                      --view-normals, --unsigned-normals and --flip-normals";
+        let message = match &self.better {
+            _ if !is_fault => format!(
+                "{symptom}. Steps, slats and ribs do that when they are blurred or finer than the \
+                 pixels. If the view has none, check {advice}"
+            ),
+            Some((reading, found)) => format!(
+                "{symptom}. They agree to {:.1}° if {}",
+                found.median_degrees,
+                reading.explain(&Reading::given(capture))
+            ),
+            None => format!("{symptom}. Check {advice}"),
+        };
+        (self.agreement, Some(Finding { topic: "normals", is_fault, message }))
     }
 }
 
-fn check_patches(capture: &Capture, widening: usize) -> (Option<Agreement>, Option<Finding>) {
-    let given = Reading::given(capture);
+/// How well the capture agrees with itself as it was read, and what is amiss if it does not.
+pub(super) fn check(capture: &Capture) -> (Option<Agreement>, Option<Finding>) {
+    let (given, frame) = (Reading::given(capture), &capture.gbuffer);
     let Some(world_from_stored) = given.world_from_stored() else { return (None, None) };
-    let patches = Patch::gather(&capture.gbuffer, world_from_stored.inverse(), PATCHES, widening);
-    let all: Vec<_> = patches.iter().collect();
-    let agreement = given.agreement(capture, &all);
-    if agreement.is_some_and(|agreement| agreement.high_degrees < LEAST_MARGIN) {
-        return (agreement, None);
+    let judge = |widening| {
+        let patches = Patch::gather(frame, world_from_stored.inverse(), PATCHES, widening);
+        (Verdict::of(capture, &Vec::from_iter(&patches)), patches)
+    };
+    let (wide, patches) = match judge(1) {
+        (Verdict { agreement: None, better: None }, _) => judge(WIDENING),
+        judged => judged,
+    };
+    if !wide.fails() {
+        return (wide.agreement, None);
     }
-    let some: Vec<_> = patches.iter().step_by(patches.len() / SEARCH_PATCHES + 1).collect();
-    let better = suspects::likeliest(capture, &some).into_iter().find_map(|reading| {
-        let found = reading.agreement(capture, &all)?;
-        found.overturns(agreement, reading.margin).then_some((reading, found))
-    });
-    let surfaces = if has_depth(capture) { "depth and the camera" } else { "the position pass" };
-    let symptom = match agreement {
-        Some(Agreement { median_degrees: median, high_degrees: high, .. }) => format!(
-            "normals derived from {surfaces} disagree with the normal pass, by a median of \
-             {median:.1}° and by {high:.1}° or more on a fifth of the frame"
-        ),
-        None => format!("{surfaces} give almost no surfaces where the normal pass has them"),
+    let patches = Vec::from_iter(&patches);
+    let is_named = wide.better.as_ref().is_some_and(|(reading, _)| !reading.is_fitted());
+    if wide.agreement.is_none() && is_named || shows_on_planes(capture, &patches, &wide) {
+        return wide.finding(capture, true);
+    }
+
+    // A patch across a flight of steps has the slope of the flight and the normal of a step.
+    let facets = Patch::facets(frame, world_from_stored.inverse(), 2 * PATCHES);
+    let facets = Vec::from_iter(&facets);
+    let fine = Verdict::of(capture, &facets);
+    let on_facets = fine.agreement.filter(Agreement::is_exact);
+    let [most, nearly_all] = relief::neighbour_misses(frame);
+    let faces_away = relief::faces_away(capture, &patches);
+    if nearly_all < EXACT && !faces_away {
+        return (on_facets, None);
+    }
+    let is_proven = |verdict: &Verdict, patches: &[&Patch]| {
+        verdict.better.as_ref().is_some_and(|(reading, found)| {
+            let spoils = on_facets.zip(reading.agreement(capture, &facets));
+            !spoils.is_some_and(|(old, new)| new.median_degrees > old.median_degrees + EXACT / 2.0)
+                && relief::is_no_accident(capture, patches, reading, found)
+        })
     };
-    let message = match (better, agreement) {
-        (Some((reading, found)), _) => Some(format!(
-            "{symptom}. They agree to {:.1}° if {}",
-            found.median_degrees,
-            reading.explain(&given)
-        )),
-        (None, Some(agreement)) if agreement.is_wrong() => Some(format!(
-            "{symptom}. Check that the camera is this frame's, and see --depth-kind, --bottom-up, \
-             --view-normals, --unsigned-normals and --flip-normals"
-        )),
-        _ => None,
+    if is_proven(&wide, &patches) {
+        wide.finding(capture, true)
+    } else if fine.better.as_ref().is_some_and(|b| b.1.is_exact()) && is_proven(&fine, &facets) {
+        fine.finding(capture, true)
+    } else if faces_away {
+        wide.finding(capture, true)
+    } else if most < relief::CLOSE {
+        (on_facets, None)
+    } else {
+        wide.finding(capture, false)
+    }
+}
+
+/// Whether a failure holds on the flat patches, where relief cannot be its cause.
+fn shows_on_planes(capture: &Capture, patches: &[&Patch], verdict: &Verdict) -> bool {
+    let flat = Vec::from_iter(patches.iter().copied().filter(|p| p.is_flat(&capture.gbuffer)));
+    // Steps that fall in time with the pixels are flat too, but only here and there.
+    let are_many = 2 * flat.len() > samples(&capture.gbuffer, PATCHES).count();
+    let given = Reading::given(capture).agreement(capture, &flat).filter(|_| are_many);
+    let mends = |(reading, _): &(Reading, _)| {
+        reading.agreement(capture, &flat).is_some_and(|new| new.overturns(given, reading.margin))
     };
-    (agreement, message.map(|message| Finding { topic: "normals", is_fault: true, message }))
+    given.is_some_and(|given| given.is_wrong() || verdict.better.as_ref().is_some_and(mends))
 }

@@ -64,6 +64,11 @@ impl Reading {
         self.with(cause, |reading| *flag(&mut reading.conventions) ^= true)
     }
 
+    /// Whether it has numbers that were fitted to the normals, which can match any one plane.
+    pub fn is_fitted(&self) -> bool {
+        self.margin > LEAST_MARGIN
+    }
+
     /// Its causes as the end of a sentence.
     pub fn explain(&self, given: &Self) -> String {
         let flips_rows = self.conventions.bottom_up != given.conventions.bottom_up;

@@ -1,7 +1,7 @@
 //! Other ways to read a capture, each of which undoes a common mistake.
 
 use super::patches::Patch;
-use super::reading::{FITTED_MARGIN, LEAST_MARGIN, Reading, has_depth};
+use super::reading::{FITTED_MARGIN, Reading, has_depth};
 use super::{Agreement, rounded};
 use crate::formats::capture::Capture;
 use crate::model::camera::{Camera, DepthKind, Lens};
@@ -26,8 +26,7 @@ pub(super) fn likeliest(capture: &Capture, patches: &[&Patch]) -> Vec<Reading> {
     for surface in surfaces {
         let Some(planes) = surface.planes(capture, patches) else { continue };
         // Fitted numbers were fitted to the normals as given.
-        let is_fitted = surface.margin > LEAST_MARGIN;
-        for reading in if is_fitted { vec![surface] } else { encodings(surface) } {
+        for reading in if surface.is_fitted() { vec![surface] } else { encodings(surface) } {
             let measure =
                 |to_world| Agreement::measure(patches, &planes, to_world, has_depth(capture));
             let agreement = reading.world_from_stored().and_then(measure);

@@ -6,6 +6,7 @@ mod fields;
 mod files;
 mod gate;
 mod outputs;
+mod relief;
 mod renderers;
 mod room;
 mod sequences;
