@@ -149,6 +149,36 @@ fn a_signed_field_follows_its_solid_and_counts_doubtful_voxels() {
     assert_eq!(scratch.json(&words(&build))["ambiguous_voxels"], doubtful[1]);
 }
 
+const EMPTY: &str = r#"{"meshes": {}, "instances": []}"#;
+
+fn is_blank(scratch: &Scratch, name: &str) -> bool {
+    field::read(&scratch.path(name)).unwrap().values.iter().all(|&distance| distance > 6e4)
+}
+
+#[test]
+fn an_empty_frame_gets_a_field_with_no_surface_and_the_shot_goes_on() {
+    let scratch = shot(&[0.0, 1.0, 2.0, 3.0, 4.0]);
+    for frame in [1, 3, 5] {
+        scratch.write(&format!("shot.000{frame}.json"), EMPTY);
+    }
+    for options in ["--exact", "--half"] {
+        let summary = track(&scratch, &format!("shot.####.json -o f.#.ktx2 {options}"));
+        assert!(decisions(&summary).starts_with("still built emptied"), "{summary}");
+        let grid = |frame| field::read_info(&scratch.path(format!("f.{frame}.ktx2"))).unwrap().grid;
+        for frame in [1, 3, 5] {
+            assert!(is_blank(&scratch, &format!("f.{frame}.ktx2")) && grid(frame) == grid(2));
+        }
+        assert_shows(&scratch, "f.4.ktx2", "shot.0004.json");
+    }
+    for frames in ["1-5", "1"] {
+        track(&scratch, &format!("shot.####.json -o f.4.ktx2 --frames {frames}"));
+        assert!(is_blank(&scratch, "f.4.ktx2"));
+    }
+    track(&scratch, "shot.####.json cube.json -o f.#.ktx2 --resolution 20");
+    assert_shows(&scratch, "f.1.ktx2", "cube.json");
+    scratch.refuses(&words("sdf build shot.0001.json -o b.ktx2"), &["no triangles"]);
+}
+
 #[test]
 fn bad_shots_are_refused() {
     let scratch = shot(&[0.0, 1.0, 2.0]);
@@ -202,6 +232,11 @@ fn a_watch_follows_edits_and_outlives_half_saved_files() {
     wait_for("single point");
     write_scene(&scratch, "saved.tmp", 4.0);
     std::fs::rename(scratch.path("saved.tmp"), scratch.path("shot.0001.json")).unwrap();
+    lands();
+    scratch.write("shot.0001.json", EMPTY);
+    wait_for("wrote f.ktx2");
+    assert!(is_blank(&scratch, "f.ktx2"));
+    write_scene(&scratch, "shot.0001.json", 2.0);
     lands();
     // A file that the scene names is watched too, and may be gone for a while.
     std::fs::remove_file(scratch.path("cube.json")).unwrap();

@@ -9,8 +9,9 @@ use crate::cli::{Console, DeviceArgs};
 use proxyocc::Result;
 use proxyocc::formats::field;
 use proxyocc::formats::frames::{FrameList, Pattern};
+use proxyocc::glam::DVec3;
 use proxyocc::gpu::Gpu;
-use proxyocc::model::ProxyOverrides;
+use proxyocc::model::{Aabb, Field, FieldInfo, Grid, ProxyOverrides};
 use proxyocc::proxy::{ProxySettings, SceneProxy, Tick};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -65,6 +66,17 @@ impl Args {
         let (interval, motion, refit) =
             (self.interval, self.motion, self.no_refit.then_some(false));
         ProxyOverrides { interval, motion, refit, ..self.options.overrides() }
+    }
+
+    /// The field of a scene with nothing in it, on the last grid. If there has been none, any will do.
+    fn blank(&self, grid: Option<Grid>, settings: &ProxySettings) -> Result<Field> {
+        let unit = || settings.grid_around(Aabb { min: DVec3::ZERO, max: DVec3::ONE });
+        let grid = grid.map_or_else(unit, Ok)?;
+        // What a build stores in a grid that holds no surface, or as near as a half float gets.
+        let most = if self.options.half { half::f16::MAX.to_f32() } else { f32::MAX };
+        let values = vec![most.min((1e15 * grid.voxel) as f32); grid.voxel_count()];
+        let info = FieldInfo { grid, signed: settings.field.signed, exact: settings.field.exact };
+        Ok(Field { info, values })
     }
 
     /// Opens the device, and starts tracking on it.

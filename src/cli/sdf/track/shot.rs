@@ -7,7 +7,7 @@ use crate::cli::{Console, DeviceArgs, device};
 use proxyocc::formats::frames::Pattern;
 use proxyocc::formats::scene::{self, RigFile, SceneFile, SceneOptions};
 use proxyocc::formats::{field, file};
-use proxyocc::model::{Field, ProxyOverrides};
+use proxyocc::model::{Field, FieldInfo, ProxyOverrides};
 use proxyocc::proxy::{ProxySettings, SceneProxy};
 use proxyocc::{Error, Result, ensure, gpu::Gpu, in_file};
 use serde_json::{Value, json};
@@ -30,13 +30,13 @@ impl Source {
         } else if matches!(file::extension(path).as_str(), "gltf" | "glb") {
             Self::Animation(path.to_owned(), scene::read_rig(path, options)?.into())
         } else {
-            Self::Still(scene::read(path, options)?.into())
+            Self::Still(scene::read_frame(path, options)?.into())
         })
     }
 
     fn at(&self, frame: i64, fps: f64, options: &SceneOptions) -> Result<SceneFile> {
         match self {
-            Self::Sequence(pattern) => scene::read(&pattern.at(frame), options),
+            Self::Sequence(pattern) => scene::read_frame(&pattern.at(frame), options),
             Self::Animation(path, file) => Ok(SceneFile {
                 scene: in_file(path, || file.rig.scene_at(frame as f64 / fps))?,
                 proxy: ProxyOverrides::default(),
@@ -110,14 +110,18 @@ impl<'a> Shot<'a> {
     }
 
     /// Ticks once for each frame, and hands `write` each field that belongs in a file.
+    ///
+    /// It returns the frames' entries, and what the last field is.
     fn play(
         &self,
         (gpu, proxy): (&Gpu, &SceneProxy),
         inputs: mpsc::Receiver<Result<Input>>,
         write: mpsc::SyncSender<(PathBuf, Arc<Field>)>,
         console: &Console,
-    ) -> Result<Vec<Value>> {
-        let (mut entries, mut copy) = (Vec::new(), None);
+    ) -> Result<(Vec<Value>, Option<FieldInfo>)> {
+        let (mut entries, mut copy) = (Vec::new(), None::<Arc<Field>>);
+        // Empty frames at the start wait for the first grid, so that it serves them too.
+        let (mut grid, mut waiting) = (None, Vec::new());
         for (&frame, input) in self.frames.iter().zip(inputs) {
             let (input, time) = (input?, frame as f64 / self.args.fps);
             let is_last = self.frames.last() == Some(&frame);
@@ -133,17 +137,31 @@ impl<'a> Shot<'a> {
                 copy = None;
             }
             entries.push(entry);
-            if let Some(field) = proxy.field().filter(|_| is_last || self.output.is_sequence()) {
-                let download = || console.time("download", || field.download(gpu).map(Arc::new));
-                let field = copy.take().map_or_else(download, Ok)?;
-                copy = Some(field.clone());
+            grid = proxy.grid().or(grid);
+            if !is_last && !self.output.is_sequence() {
+                continue;
+            }
+            if grid.is_none() && !is_last {
+                waiting.push(frame);
+                continue;
+            }
+            let blank = || self.args.blank(grid, &input.settings).map(Arc::new);
+            let fetch = || match proxy.field() {
+                Some(field) => console.time("download", || field.download(gpu).map(Arc::new)),
+                None => blank(),
+            };
+            let field = copy.take().map_or_else(fetch, Ok)?;
+            copy = Some(field.clone());
+            let early = waiting.drain(..).map(|frame| blank().map(|field| (frame, field)));
+            for file in early.chain([Ok((frame, field))]) {
+                let (frame, field) = file?;
                 // The writer hangs up only when it has an error to report.
                 if write.send((self.output.at(frame), field)).is_err() {
-                    break;
+                    return Ok((entries, None));
                 }
             }
         }
-        Ok(entries)
+        Ok((entries, copy.map(|field| field.info)))
     }
 }
 
@@ -154,7 +172,7 @@ pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console
     let (to_writer, fields) = mpsc::sync_channel::<(PathBuf, Arc<Field>)>(0);
     let shot = &shot;
     // One frame is read, the one before tracked and the one before that written, all at once.
-    let (outputs, entries) = std::thread::scope(|scope| {
+    let (outputs, (entries, last)) = std::thread::scope(|scope| {
         scope.spawn(move || {
             let read = |&frame| console.time("read scene", || shot.read(frame));
             shot.frames.iter().map(read).try_for_each(|input| to_tracker.send(input).ok())
@@ -169,7 +187,7 @@ pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console
     })?;
     let stats = proxy.tracking_stats();
     console.note(format_args!("frames: {}, builds: {}", entries.len(), stats.builds));
-    let mut summary = proxy.field().map_or(json!({}), |field| info::summary(&field.info));
+    let mut summary = last.as_ref().map_or(json!({}), info::summary);
     summary["frames"] = entries.into();
     summary["totals"] = json!(stats);
     summary["outputs"] = outputs.iter().filter_map(Value::as_array).flatten().cloned().collect();

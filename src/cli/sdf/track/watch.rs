@@ -8,9 +8,10 @@ use crate::cli::sdf::export;
 use crate::cli::sdf::options::Input;
 use crate::cli::{Console, DeviceArgs, console};
 use proxyocc::formats::frames::Pattern;
-use proxyocc::formats::{field, file};
+use proxyocc::formats::{field, file, scene};
 use proxyocc::proxy::{Decision, ProxySettings, SceneProxy};
 use proxyocc::{Error, Result, ensure, in_file};
+use rayon::prelude::*;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -70,7 +71,9 @@ impl Files {
 
 fn read(args: &Args, output: &Path, proxy: &SceneProxy) -> Result<Input> {
     let options = args.options.scene_options();
-    let input = Input::read(&args.scenes, &options, ProxySettings::default(), &args.overrides())?;
+    let parts: Vec<_> =
+        args.scenes.par_iter().map(|path| scene::read_frame(path, &options)).collect();
+    let input = Input::join(parts, ProxySettings::default(), &args.overrides())?;
     file::check_distinct(&input.files, field::files_written(output))?;
     proxy.configure(input.settings)?;
     proxy.touch(0..input.scene.instances.len());
@@ -90,7 +93,7 @@ pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console
     let mut files = Files { stamps, due: Some(started), failure: None };
     console.note("watching; stop with Ctrl+C");
     let (mut input, mut in_flight, mut number) = (None::<Input>, Value::Null, 1);
-    let mut is_building = false;
+    let (mut is_building, mut grid) = (false, None);
     loop {
         // The scene holds still while it is built, so that the report describes that field.
         let mut is_fresh = false;
@@ -115,9 +118,18 @@ pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console
             other => other?,
         };
         if let Some((input, tick)) = input.as_ref().zip(tick) {
-            if let Some(field) = proxy.field().filter(|_| tick.landed) {
+            grid = proxy.grid().or(grid);
+            let label = format!("{:.1} s", now.as_secs_f64());
+            // An empty scene needs no build, so its field is written by the tick that finds it.
+            let is_empty = proxy.field().is_none() && input.scene.instances.is_empty();
+            if is_empty && (tick.landed || is_fresh) {
+                in_flight = report(&label, &tick, started.elapsed() - now, console);
+            }
+            if tick.landed || is_empty && number == 1 {
                 describe_landed(&proxy, input, &mut in_flight, console)?;
-                let (path, field) = (output.at(number), field.download(&gpu)?);
+                let blank = || args.blank(grid, &input.settings);
+                let field = proxy.field().map_or_else(blank, |field| field.download(&gpu))?;
+                let path = output.at(number);
                 let mut written = export::write(&path, &field, args.options.half, console)?;
                 (in_flight["landed"], in_flight["outputs"]) =
                     (true.into(), written["outputs"].take());
@@ -126,8 +138,7 @@ pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console
                 }
                 number += 1;
             }
-            if is_fresh || tick.decision.starts_build() {
-                let label = format!("{:.1} s", now.as_secs_f64());
+            if !is_empty && (is_fresh || tick.decision.starts_build()) {
                 in_flight = report(&label, &tick, started.elapsed() - now, console);
             }
             files.failure.take_if(|_| is_fresh);
