@@ -41,12 +41,12 @@ impl Axis {
         let depth = (at - grid.origin[axis]) / grid.voxel;
         // To a thousandth of a voxel, which is also the slack, so both ends can be typed back in.
         let decimals = (3.0 - grid.voxel.log10()).ceil().max(0.0) as usize;
+        let tidy = |end: f64| format!("{end:.decimals$}").parse().unwrap_or(end) + 0.0;
         ensure!(
             (-1e-3..=f64::from(grid.dims[axis]) + 1e-3).contains(&depth),
-            "{self} = {at} misses the grid, which runs from {:.decimals$} to {:.decimals$} \
-             along {self}",
-            bounds.min[axis],
-            bounds.max[axis]
+            "{self} = {at} misses the grid, which runs from {} to {} along {self}",
+            tidy(bounds.min[axis]),
+            tidy(bounds.max[axis])
         );
         Ok(depth as f32)
     }
@@ -130,5 +130,5 @@ fn slices_match_the_shader() {
 fn a_miss_gives_the_extent_without_rounding_noise() {
     let grid = Grid { origin: DVec3::splat(-0.1 - 0.2), voxel: 0.1, dims: glam::UVec3::splat(8) };
     let message = Axis::Y.depth(&grid, 9.0).unwrap_err().to_string();
-    assert!(message.contains("from -0.3000 to 0.5000 along y"), "{message}");
+    assert!(message.contains("from -0.3 to 0.5 along y"), "{message}");
 }
