@@ -38,6 +38,17 @@ fn groups(threads: UVec3, group: [u32; 3]) -> [u32; 3] {
     [0, 1, 2].map(|axis| threads[axis].div_ceil(group[axis]))
 }
 
+/// The flood's jumps, as powers of two.
+///
+/// One round of halving jumps reaches every node. But a node at a face of the grid hears from one
+/// side only, and a point that is nearest in a wedge along that face can miss it. Such wedges grow
+/// with the grid, so a second, sparser round starts at an eighth of its span.
+fn jumps(nodes: UVec3) -> Vec<u32> {
+    let span = (nodes.max_element() - 1).next_power_of_two().ilog2();
+    let second = (2..=span.saturating_sub(3)).rev().step_by(2);
+    (1..span).rev().chain(second).chain([1, 0]).collect()
+}
+
 pub(super) fn record(
     recorder: &mut Recorder,
     scratch: &mut Scratch,
@@ -63,12 +74,10 @@ pub(super) fn record(
         );
     }
 
-    // The jumps add up to one less than the span of the nodes; the seeds' reach covers the rest.
-    let rounds = (nodes.max_element() - 1).next_power_of_two().ilog2();
+    let jumps = jumps(nodes);
     // A long run of layers saves loads, but a GPU needs about 60,000 threads to hide their delay.
     let run = if gpu.is_software() { 16 } else { (nodes.element_product() / 250_000).clamp(2, 16) };
-    // The last two steps mend the few nodes, most of them at the grid's faces, that jumps miss.
-    for (done, jump_bits) in (1..).zip((0..rounds).rev().chain([1, 0])) {
+    for (done, &jump_bits) in (1..).zip(&jumps) {
         let step =
             FloodStep { nodes, jump_bits, steps: voxelize::steps(grid), run, padding: [0; 2] };
         let (jump, spans) = (UVec3::splat(1 << jump_bits), UVec3::new(2, 2, run) << jump_bits);
@@ -81,7 +90,7 @@ pub(super) fn record(
         );
         std::mem::swap(&mut points, &mut spare);
         if grid.voxel_count() > LARGE {
-            recorder.split(f64::from(done) / f64::from(rounds + 3))?;
+            recorder.split(f64::from(done) / (jumps.len() + 1) as f64)?;
         }
     }
 

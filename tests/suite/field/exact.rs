@@ -10,10 +10,16 @@ use crate::support::{
 use proptest::prelude::*;
 use proxyocc::field::{self, FieldBuilder, GpuField};
 use proxyocc::glam::{DAffine3, DVec3};
-use proxyocc::model::{FieldSettings, Instance};
+use proxyocc::model::{FieldSettings, Instance, Scene};
 
 fn exact(settings: FieldSettings) -> FieldSettings {
     FieldSettings { exact: true, ..settings }
+}
+
+/// The largest error of a default build, in voxels.
+fn default_error(shapes: &Scene, resolution: u32) -> f64 {
+    let [rough, exact] = [at(resolution), exact(at(resolution))].map(|how| build(shapes, how));
+    in_voxels(&rough).zip(in_voxels(&exact)).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
 }
 
 #[test]
@@ -123,11 +129,21 @@ fn tangles_of_large_triangles_keep_the_default_within_its_error() {
             [(); 3].map(|()| middle + random.point(1.2))
         };
         let tangle = scene(&(0..60 + 5 * seed).map(triangle).collect::<Vec<_>>());
-        let [rough, exact] = [at(48), exact(at(48))].map(|settings| build(&tangle, settings));
-        let worst = in_voxels(&rough)
-            .zip(in_voxels(&exact))
-            .map(|(a, b)| (a - b).abs())
-            .fold(0.0, f64::max);
+        let worst = default_error(&tangle, 48);
+        assert!(worst <= 0.869, "seed {seed}: {worst}");
+    }
+}
+
+/// On these scenes one round of jumps errs by voxels, even with two short jumps after it.
+#[test]
+fn scattered_boxes_keep_the_default_within_its_error() {
+    for (seed, resolution) in [(39, 120), (140, 120), (274, 120), (301, 250), (330, 350)] {
+        let mut random = Random(seed);
+        let one = |_| {
+            let corner = random.point(1.0) * DVec3::new(1.0, 0.3, 1.0);
+            cuboid(corner, corner + random.point(1.0).abs().powf(3.0))
+        };
+        let worst = default_error(&scene(&(0..12).flat_map(one).collect::<Vec<_>>()), resolution);
         assert!(worst <= 0.869, "seed {seed}: {worst}");
     }
 }
