@@ -2,7 +2,7 @@
 
 use super::patches::Patch;
 use super::reading::{FITTED_MARGIN, Reading, has_depth};
-use super::{Agreement, rounded};
+use super::{Agreement, quantile, rounded, samples};
 use crate::formats::capture::Capture;
 use crate::model::camera::{Camera, DepthKind, Lens};
 use clap::ValueEnum;
@@ -21,6 +21,7 @@ pub(super) fn likeliest(capture: &Capture, patches: &[&Patch]) -> Vec<Reading> {
         surfaces.extend(poses(&given));
         surfaces.extend(lens_widths(capture, patches, camera));
         surfaces.extend(turned(capture, patches));
+        surfaces.extend(other_lens(capture, patches, camera));
     }
     let mut scored = Vec::new();
     for surface in surfaces {
@@ -106,11 +107,11 @@ fn poses(given: &Reading) -> Vec<Reading> {
     all
 }
 
-/// The lens made wider or narrower: as a whole, and to the frame's own shape.
-fn lens_widths(capture: &Capture, patches: &[&Patch], camera: Camera) -> Vec<Reading> {
-    let given = Reading::given(capture);
+/// A lens, made wider or narrower until the planes best meet the normals.
+fn fitted_lens(capture: &Capture, patches: &[&Patch], camera: Camera, kind: &str) -> Reading {
+    let from = Reading { camera: Some(camera), ..Reading::given(capture) };
     let error = |octaves: f64| {
-        let reading = Reading { stretch: DVec2::splat(octaves.exp2()), ..given.clone() };
+        let reading = Reading { stretch: DVec2::splat(octaves.exp2()), ..from.clone() };
         reading.agreement(capture, patches).map_or(f64::INFINITY, |agreement| agreement.error())
     };
     // Halving steps towards the better side reach 8 times either way, to within 1%.
@@ -120,22 +121,39 @@ fn lens_widths(capture: &Capture, patches: &[&Patch], camera: Camera) -> Vec<Rea
         best = tries.into_iter().fold(best, |best, new| if new.0 < best.0 { new } else { best });
     }
     let factor = best.1.exp2();
+    let height = camera.lens.height(camera.axes) * factor;
+    let size = match camera.lens.is_perspective() {
+        true => format!(
+            "the vertical field of view is about {:.0}°",
+            2.0 * (height / 2.0).atan().to_degrees()
+        ),
+        false => format!("the view is about {} units high", rounded(height)),
+    };
+    let cause = format!("{kind}{size}: correct the camera's lens");
+    from.with(cause, |r| (r.stretch, r.margin) = (DVec2::splat(factor), FITTED_MARGIN))
+}
+
+/// An orthographic lens in place of a perspective one, or the reverse.
+fn other_lens(capture: &Capture, patches: &[&Patch], camera: Camera) -> Option<Reading> {
+    let (lens, kind) = if camera.lens.is_perspective() {
+        let distances = samples(&capture.gbuffer, 100).map(|sample| sample.position.length());
+        let height = quantile(&mut Vec::from_iter(distances), 0.5)?;
+        (Lens::Orthographic { height }, "the lens is orthographic and ")
+    } else {
+        (Lens::Perspective { vertical_fov_degrees: 40.0 }, "the lens has perspective and ")
+    };
+    let axes = camera.lens.facing(camera.axes);
+    Some(fitted_lens(capture, patches, Camera { lens, axes, ..camera }, kind))
+}
+
+/// The lens made wider or narrower: as a whole, and to the frame's own shape.
+fn lens_widths(capture: &Capture, patches: &[&Patch], camera: Camera) -> Vec<Reading> {
+    let given = Reading::given(capture);
     let display = capture.gbuffer.windows.display;
     let aspect = display.width as f64 * f64::from(capture.gbuffer.windows.pixel_aspect)
         / display.height as f64;
     let size = camera.lens.size(camera.axes, aspect);
-    let cause = match camera.lens.is_perspective() {
-        true => format!(
-            "the vertical field of view is about {:.0}°: correct the camera's lens",
-            2.0 * (size.y / 2.0 * factor).atan().to_degrees()
-        ),
-        false => format!(
-            "the view is about {} units high: correct the camera's lens",
-            rounded(size.y * factor)
-        ),
-    };
-    let mut all =
-        vec![given.with(cause, |r| (r.stretch, r.margin) = (DVec2::splat(factor), FITTED_MARGIN))];
+    let mut all = vec![fitted_lens(capture, patches, camera, "")];
     let mismatch = aspect * size.y / size.x;
     if matches!(camera.lens, Lens::Projection(_)) && (mismatch - 1.0).abs() > 0.01 {
         let cause =

@@ -98,6 +98,17 @@ fn each_way_of_storing_has_an_option_that_the_error_names() {
 }
 
 #[test]
+fn the_wrong_kind_of_lens_is_named() {
+    let (perspective, parallel) = (Room::new(), Room { lens: 14.0, is_ortho: true, ..Room::new() });
+    for (room, other, cause) in [
+        (&perspective, &parallel, "has perspective and the vertical field of view is about 70°"),
+        (&parallel, &perspective, "is orthographic and the view is about 14"),
+    ] {
+        assert_blames(&room.stage(&room.image(), &other.camera()), "", cause);
+    }
+}
+
+#[test]
 fn a_wrong_camera_is_refused_unless_the_check_is_waived() {
     let room = Room::new();
     let scratch = room.stage(&room.image(), &room.camera());
