@@ -1,6 +1,6 @@
 //! The default build.
 
-use super::oracle::{at, build, checked, errors, in_voxels, within};
+use super::oracle::{at, build, checked, differences, errors, in_voxels, within};
 use super::shapes::{cuboid, moved, quad, scene, soup, sphere};
 use crate::support::gpu::gpu;
 use crate::support::random::{Random, seeded};
@@ -130,9 +130,7 @@ fn a_builder_gives_the_same_bytes_whatever_it_built_before() {
 fn a_far_or_tiny_cube_gives_the_same_field() {
     let cube = |low: f64, side: f64| build(&scene(&cuboid([low; 3], [low + side; 3])), at(33));
     for other in [cube(1e6, 1.0), cube(0.0, 1e-4)] {
-        assert!(
-            in_voxels(&cube(0.0, 1.0)).zip(in_voxels(&other)).all(|(a, b)| (a - b).abs() < 1e-3)
-        );
+        assert!(differences(&cube(0.0, 1.0), &other).all(|gap| gap < 1e-3));
     }
 }
 
@@ -153,6 +151,6 @@ proptest! {
         let shapes: Scene = scene(&soup(seed, 50));
         let change = DAffine3::from_scale(DVec3::splat(10_f64.powf(power))) * DAffine3::from_translation(DVec3::splat(shift));
         let (before, after) = (build(&shapes, at(24)), build(&moved(shapes, change), at(24)));
-        prop_assert!(in_voxels(&before).zip(in_voxels(&after)).all(|(a, b)| (a - b).abs() < 0.05));
+        prop_assert!(differences(&before, &after).all(|gap| gap < 0.05));
     }
 }

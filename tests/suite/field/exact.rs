@@ -1,6 +1,6 @@
 //! The exact build.
 
-use super::oracle::{at, build, checked, errors, in_voxels, within};
+use super::oracle::{at, build, checked, differences, errors, in_voxels, within};
 use super::shapes::{cuboid, moved, quad, scene, soup, sphere};
 use super::signed::signs_checked;
 use crate::support::{
@@ -19,7 +19,7 @@ fn exact(settings: FieldSettings) -> FieldSettings {
 /// The largest error of a default build, in voxels.
 fn default_error(shapes: &Scene, resolution: u32) -> f64 {
     let [rough, exact] = [at(resolution), exact(at(resolution))].map(|how| build(shapes, how));
-    in_voxels(&rough).zip(in_voxels(&exact)).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+    differences(&rough, &exact).fold(0.0, f64::max)
 }
 
 #[test]
@@ -84,11 +84,12 @@ proptest! {
     #[test]
     fn loose_triangles_are_exact_and_bound_the_default(seed: u64, count in 1..600_usize, resolution in 8..72_u32) {
         let shapes = scene(&soup(seed, count));
-        let values: Vec<_> = in_voxels(&checked(&shapes, exact(at(resolution)))).collect();
+        let field = checked(&shapes, exact(at(resolution)));
+        let values: Vec<_> = in_voxels(&field).collect();
         for row in values.chunks(resolution as usize) {
             prop_assert!(row.windows(2).all(|pair| (pair[0] - pair[1]).abs() <= 1.002));
         }
-        prop_assert!(in_voxels(&build(&shapes, at(resolution))).zip(values).all(|(a, b)| (a - b).abs() <= 0.87));
+        prop_assert!(differences(&build(&shapes, at(resolution)), &field).all(|gap| gap <= 0.87));
     }
 }
 

@@ -84,6 +84,11 @@ pub fn in_voxels(field: &Field) -> impl Iterator<Item = f64> {
     field.values.iter().map(|&value| f64::from(value) / field.info.grid.voxel)
 }
 
+/// How far apart two fields are at each voxel, in voxels.
+pub fn differences(a: &Field, b: &Field) -> impl Iterator<Item = f64> {
+    in_voxels(a).zip(in_voxels(b)).map(|(a, b)| (a - b).abs())
+}
+
 /// The generalised winding number.
 pub fn winding(p: DVec3, triangles: &[Corners]) -> f64 {
     let angle = |corners: &Corners| {

@@ -1,6 +1,6 @@
 //! Real meshes.
 
-use super::oracle::{at, checked, in_voxels};
+use super::oracle::{at, checked, differences};
 use super::signed::signs_checked;
 use crate::support::run::sample;
 use proxyocc::formats::scene;
@@ -16,7 +16,7 @@ fn real_meshes_are_within_the_error_at_every_voxel() {
         for settings in [at(100), FieldSettings { extent: Extent::Tight, ..at(48) }] {
             let [rough, exact] =
                 [false, true].map(|exact| checked(&scene, FieldSettings { exact, ..settings }));
-            let errors = || in_voxels(&rough).zip(in_voxels(&exact)).map(|(a, b)| (a - b).abs());
+            let errors = || differences(&rough, &exact);
             let (worst, mean) =
                 (errors().fold(0.0, f64::max), errors().sum::<f64>() / rough.values.len() as f64);
             println!("{name}: worst {worst:.3}, mean {mean:.3}");
