@@ -17,7 +17,7 @@ pub struct Recorder<'a> {
 
 /// What happens where long work may be split.
 enum Pace {
-    /// Nothing: the encoder is the caller's.
+    /// Nothing: the encoder is submitted whole.
     Whole,
     /// Submit and go on.
     Submit,
@@ -51,10 +51,13 @@ impl Gpu {
     }
 
     /// Records and submits in short pieces, and never waits.
+    ///
+    /// A software adapter gets one piece: it has no watchdog, and on lavapipe a submission blocks
+    /// until the one before has run.
     pub fn start<T>(&self, record: impl FnOnce(&mut Recorder) -> Result<T>) -> Result<T> {
         let mut encoder = self.encoder();
         let mut recorder = Recorder::new(self, &mut encoder);
-        recorder.pace = Pace::Submit;
+        recorder.pace = if self.is_software() { Pace::Whole } else { Pace::Submit };
         let result = record(&mut recorder)?;
         recorder.submit().map(|_| result)
     }
