@@ -167,12 +167,17 @@ impl Scene {
         mesh.triangles.par_iter().with_min_len(4096).map(move |corners| corners.map(place))
     }
 
+    /// A world-space box around one instance, found without a look at its vertices.
+    pub(crate) fn loose_bounds_of(&self, instance: &Instance) -> Aabb {
+        self.meshes[instance.mesh].bounds.transformed(&instance.world_from_mesh)
+    }
+
     /// The smallest world-space box around one instance.
     pub fn bounds_of(&self, instance: &Instance) -> Aabb {
         let (mesh, transform) = (&self.meshes[instance.mesh], &instance.world_from_mesh);
         let rows = transform.matrix3.transpose().to_cols_array_2d();
         if rows.iter().all(|row| row.iter().filter(|&&entry| entry != 0.0).count() <= 1) {
-            return mesh.bounds.transformed(transform);
+            return self.loose_bounds_of(instance);
         }
         Aabb::around(mesh.positions.iter().map(|&position| transform.transform_point3(position)))
     }
@@ -181,7 +186,7 @@ impl Scene {
     pub fn bounds(&self) -> Aabb {
         // An instance whose loose box adds nothing needs no look at its vertices.
         let grow = |all: Aabb, instance: &Instance| {
-            let loose = self.meshes[instance.mesh].bounds.transformed(&instance.world_from_mesh);
+            let loose = self.loose_bounds_of(instance);
             if all.contains(&loose) { all } else { all.union(self.bounds_of(instance)) }
         };
         let parts = self.instances.par_iter().with_min_len(256).fold(|| Aabb::EMPTY, grow);

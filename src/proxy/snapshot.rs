@@ -1,17 +1,17 @@
 //! The scene as the newest field has it, and how far the real one has moved from there.
 
 use super::{Change, Tick};
-use crate::model::{Aabb, Instance, Mesh, Scene};
+use crate::Result;
+use crate::field::FieldBuilder;
+use crate::model::{Aabb, Mesh, Scene};
 use glam::DAffine3;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// A copy of a scene, without its names.
+/// What is known of the builder's copy of the scene.
 #[derive(Default)]
 pub struct Snapshot {
-    /// A mesh that equals one of the snapshot before is that one, so it is not uploaded again.
-    pub scene: Scene,
     /// The caller's own `Arc` for each mesh.
     sources: Vec<Arc<Mesh>>,
     /// For instances that strayed but stayed under the threshold, where they were last measured.
@@ -23,21 +23,16 @@ pub struct Snapshot {
 type Bends = HashMap<[*const Mesh; 2], Option<f64>>;
 
 impl Snapshot {
-    /// Becomes a copy of `scene`.
-    pub fn retake(&mut self, scene: &Scene) {
-        let is_known = |(index, mesh): (usize, &Arc<Mesh>)| {
-            self.sources.get(index).is_some_and(|source| Arc::ptr_eq(source, mesh))
-        };
-        if scene.meshes.len() != self.sources.len()
-            || !scene.meshes.iter().enumerate().all(is_known)
-        {
-            self.scene.meshes = self.share(&scene.meshes);
-            self.sources.clone_from(&scene.meshes);
-        }
-        let unnamed = |instance: &Instance| Instance::new(instance.mesh, instance.world_from_mesh);
-        self.scene.instances.clear();
-        self.scene.instances.extend(scene.instances.iter().map(unnamed));
+    /// Has `builder` copy `scene`. A mesh that equals one it holds is not uploaded again.
+    pub fn retake(&mut self, builder: &mut FieldBuilder, scene: &Scene) -> Result<()> {
+        let ours = &builder.held().scene.meshes;
+        let is_known =
+            scene.meshes.iter().map(Arc::as_ptr).eq(self.sources.iter().map(Arc::as_ptr));
+        let meshes = if is_known { ours.clone() } else { self.share(ours, &scene.meshes) };
+        builder.set_scene_with(scene, &meshes)?;
+        self.sources.clone_from(&scene.meshes);
         self.forget_measurements();
+        Ok(())
     }
 
     /// Has every instance that strayed measured again, as a new threshold needs.
@@ -45,13 +40,12 @@ impl Snapshot {
         self.cleared.clear();
     }
 
-    /// `meshes`, each replaced by one of ours if that is the same.
-    fn share(&self, meshes: &[Arc<Mesh>]) -> Vec<Arc<Mesh>> {
+    /// `meshes`, each replaced by one of `ours` if that is the same.
+    fn share(&self, ours: &[Arc<Mesh>], meshes: &[Arc<Mesh>]) -> Vec<Arc<Mesh>> {
         let key = |mesh: &Mesh| {
             let Aabb { min, max } = mesh.bounds();
             (mesh.triangles().len(), [min, max].map(|corner| corner.to_array().map(f64::to_bits)))
         };
-        let ours = &self.scene.meshes;
         let by_source: HashMap<_, _> = self.sources.iter().map(Arc::as_ptr).zip(ours).collect();
         let by_key: HashMap<_, _> = ours.iter().map(|mesh| (key(mesh), mesh)).collect();
         let shared = |(index, mesh): (usize, &Arc<Mesh>)| {
@@ -62,12 +56,12 @@ impl Snapshot {
         meshes.iter().enumerate().map(shared).collect()
     }
 
-    /// The first of `instances` that is more than `motion` voxels from where the snapshot has it.
+    /// The first of `instances` that is more than `motion` voxels from where `held` has it.
     ///
-    /// `scene` has as many instances as the snapshot. The work is added to `tick`.
+    /// `scene` has as many instances as `held`. The work is added to `tick`.
     pub fn compare(
         &mut self,
-        scene: &Scene,
+        [scene, held]: [&Scene; 2],
         instances: Range<usize>,
         [motion, voxel]: [f64; 2],
         tick: &mut Tick,
@@ -76,7 +70,7 @@ impl Snapshot {
         let count = scene.instances.len();
         for index in instances.start..instances.end.min(count) {
             tick.instances_checked += 1;
-            let (now, then) = (&scene.instances[index], &self.scene.instances[index]);
+            let (now, then) = (&scene.instances[index], &held.instances[index]);
             let replaced = Some(Change::Replaced { instance: index });
             // A broken instance counts as a change, and the refresh then says what is wrong.
             let Some(mesh) = scene.meshes.get(now.mesh) else { return replaced };

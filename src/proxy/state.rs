@@ -50,6 +50,8 @@ pub struct State {
     spare: Option<Arc<GpuField>>,
     /// The grid of the newest field, unless the settings have changed since.
     grid: Option<Grid>,
+    /// Whether the scene of the newest field is known to lie within that grid.
+    is_inside: bool,
     snapshot: Snapshot,
     /// A change that was found. It stands until a refresh starts, even if the scene changes back.
     change: Option<Change>,
@@ -71,6 +73,7 @@ impl State {
             pending: None,
             spare: None,
             grid: None,
+            is_inside: false,
             snapshot: Snapshot::default(),
             change: None,
             last_start: None,
@@ -137,7 +140,8 @@ impl State {
                 tick.decision = Decision::Deferred;
             }
             _ if scene.instances.is_empty() => {
-                self.snapshot.retake(scene);
+                self.snapshot = Snapshot::default();
+                self.builder.forget_scene();
                 (self.change, tick.decision) = (None, Decision::Emptied);
                 tick.landed |= self.landed.replace(None).is_some();
             }
@@ -155,7 +159,8 @@ impl State {
 
     /// Compares the scene with the newest field, which has landed or is about to.
     fn look(&mut self, scene: &Scene, pace: Pace, tick: &mut Tick) -> Option<Change> {
-        let (from, to) = (self.snapshot.scene.instances.len(), scene.instances.len());
+        let held = &self.builder.held().scene;
+        let (from, to) = (held.instances.len(), scene.instances.len());
         let Some(grid) = self.grid else { return (from + to > 0).then_some(Change::NoField) };
         if from != to {
             return Some(Change::Count { from, to });
@@ -164,7 +169,7 @@ impl State {
         self.cursor = first + if pace == Pace::Background { SLICE } else { 0 };
         let threshold = [self.settings.track.motion, grid.voxel];
         let mut ranges = self.touched.drain(..).chain(std::iter::once(first..self.cursor));
-        ranges.find_map(|range| self.snapshot.compare(scene, range, threshold, tick))
+        ranges.find_map(|range| self.snapshot.compare([scene, held], range, threshold, tick))
     }
 
     /// Starts a build on `grid`, or on a new grid if there is none or the scene has left it.
@@ -180,7 +185,10 @@ impl State {
         static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
             rayon::ThreadPoolBuilder::new().build().expect("threads can be started")
         });
-        let work = || POOL.install(|| self.start_here(scene, grid, pace, tick));
+        let mut work = || POOL.install(|| self.start_here(scene, grid, pace, tick));
+        if rayon::current_thread_index().is_none() {
+            return work();
+        }
         std::thread::scope(|scope| scope.spawn(work).join())
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
@@ -192,28 +200,24 @@ impl State {
         pace: Pace,
         tick: &mut Tick,
     ) -> Result<()> {
-        scene.check()?;
+        self.snapshot.retake(&mut self.builder, scene)?;
+        // From here a failure leaves the snapshot ahead of the field, so the next tick tries again.
+        self.change.get_or_insert(Change::NoField);
+        let was_inside = std::mem::take(&mut self.is_inside);
         let ProxySettings { field, track } = self.settings;
         let is_fixed = !track.refit || matches!(field.extent, Extent::Bounds(_));
+        let refitted = || self.settings.grid_around(scene.bounds());
         let (grid, decision) = match grid {
-            Some(grid) if is_fixed => (grid, Decision::Refreshed),
-            _ => match (grid, scene.bounds()) {
-                (Some(grid), bounds) if grid.bounds().contains(&bounds) => {
-                    (grid, Decision::Refreshed)
-                }
-                (Some(_), bounds) => (self.settings.grid_around(bounds)?, Decision::Refitted),
-                (None, bounds) => (self.settings.grid_around(bounds)?, Decision::Built),
-            },
+            Some(grid) if is_fixed || self.fits(&grid, was_inside) => (grid, Decision::Refreshed),
+            Some(_) => (refitted()?, Decision::Refitted),
+            None => (refitted()?, Decision::Built),
         };
         let info = FieldInfo { grid, signed: field.signed, exact: field.exact };
         let target = match self.spare.take().and_then(Arc::into_inner) {
             Some(spare) if spare.info.grid.dims == grid.dims => GpuField { info, ..spare },
             _ => GpuField::new(&self.gpu, info)?,
         };
-        // From here a failure leaves the snapshot ahead of the field, so the next tick tries again.
-        self.change.get_or_insert(Change::NoField);
-        self.snapshot.retake(scene);
-        let uploaded = self.builder.set_scene(&self.snapshot.scene)?;
+        let before = self.builder.uploaded();
         if pace == Pace::Blocking {
             self.gpu.run(|recorder| self.builder.record(recorder, &target))?;
             self.pending = None;
@@ -227,12 +231,27 @@ impl State {
             self.gpu.queue().on_submitted_work_done(finish);
         }
         (self.grid, self.change, tick.decision) = (Some(grid), None, decision);
-        (tick.mesh_bytes, tick.transform_bytes) = (uploaded.mesh_bytes, uploaded.transform_bytes);
+        self.is_inside = !is_fixed;
+        let after = self.builder.uploaded();
+        tick.mesh_bytes = after.mesh_bytes - before.mesh_bytes;
+        tick.transform_bytes = after.transform_bytes - before.transform_bytes;
         self.stats.builds += 1;
         self.stats.refits += u64::from(decision == Decision::Refitted);
-        self.stats.mesh_bytes += uploaded.mesh_bytes;
-        self.stats.transform_bytes += uploaded.transform_bytes;
+        self.stats.mesh_bytes += tick.mesh_bytes;
+        self.stats.transform_bytes += tick.transform_bytes;
         Ok(())
+    }
+
+    /// Whether the builder's scene lies within `grid`. If it did before, only what moved is looked at.
+    fn fits(&self, grid: &Grid, was_inside: bool) -> bool {
+        let (held, bounds) = (self.builder.held(), grid.bounds());
+        if !was_inside {
+            return bounds.contains(&held.scene.bounds());
+        }
+        !held.any_stale(|instance| {
+            !bounds.contains(&held.scene.loose_bounds_of(instance))
+                && !bounds.contains(&held.scene.bounds_of(instance))
+        })
     }
 
     fn land_if_finished(&mut self, pace: Pace) -> Result<bool> {

@@ -1,6 +1,6 @@
 //! The default build: voxelize, seed, flood and resolve.
 
-use super::meshes::GridScene;
+use super::instances::GridScene;
 use super::voxelize;
 use crate::Result;
 use crate::field::GpuField;

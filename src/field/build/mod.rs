@@ -2,6 +2,8 @@
 
 mod clip;
 mod flood;
+mod held;
+mod instances;
 mod meshes;
 mod outside;
 mod rebase;
@@ -9,24 +11,42 @@ mod tree;
 mod voxelize;
 mod walk;
 
-pub use meshes::Uploaded;
 pub use outside::{share_left_out, share_outside};
 
 use super::GpuField;
 use crate::gpu::{Gpu, Recorder, Scratch};
-use crate::model::{FieldInfo, FieldSettings, Grid, Instance, Scene};
+use crate::model::{FieldInfo, FieldSettings, Grid, Mesh, Scene};
 use crate::{Result, ensure};
 use glam::UVec3;
-use meshes::{GpuMeshes, GridScene};
+use held::HeldScene;
+use instances::{GpuInstances, GridScene};
+use meshes::GpuMeshes;
+use std::sync::Arc;
 use walk::Goal;
+
+/// The bytes of scenes that went to the GPU.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Uploaded {
+    /// Vertices and indices.
+    pub mesh_bytes: u64,
+    /// Instances.
+    pub transform_bytes: u64,
+}
+
+/// The scene as last uploaded, and for which field.
+struct Placement {
+    info: FieldInfo,
+    is_rebased: bool,
+    instances: GpuInstances,
+}
 
 /// Builds fields of a scene that it keeps on the GPU, and keeps its working memory between builds.
 pub struct FieldBuilder {
     gpu: Gpu,
-    scene: Scene,
+    held: HeldScene,
     meshes: GpuMeshes,
-    /// The scene as last uploaded, and for which field.
-    placed: Option<(FieldInfo, GridScene)>,
+    placed: Option<Placement>,
+    uploaded: Uploaded,
     scratch: Scratch,
     /// The count of doubtful signs.
     ambiguous: wgpu::Buffer,
@@ -38,9 +58,10 @@ impl FieldBuilder {
         let ambiguous = gpu.storage("ambiguous voxels", &[0_u32]);
         Self {
             gpu: gpu.clone(),
-            scene: Scene::default(),
+            held: HeldScene::default(),
             meshes: GpuMeshes::new(gpu),
             placed: None,
+            uploaded: Uploaded::default(),
             scratch: Scratch::default(),
             ambiguous,
         }
@@ -63,31 +84,69 @@ impl FieldBuilder {
         info.grid.memory_bytes() + flood::scratch_bytes(&info.grid) + meshes + tree
     }
 
-    /// Takes the scene for later builds. Only meshes whose `Arc` is new here are uploaded.
-    pub fn set_scene(&mut self, scene: &Scene) -> Result<Uploaded> {
-        scene.check()?;
-        let uploaded = self.meshes.hold(&self.gpu, scene)?;
-        let unnamed = |instance: &Instance| Instance::new(instance.mesh, instance.world_from_mesh);
-        self.scene.meshes.clone_from(&scene.meshes);
-        self.scene.instances.clear();
-        self.scene.instances.extend(scene.instances.iter().map(unnamed));
-        self.placed = None;
-        Ok(uploaded)
+    /// Takes the scene for later builds.
+    ///
+    /// Only meshes whose `Arc` is new here are uploaded. If nothing but transforms changed, the
+    /// next build on the same grid uploads only those that did, and their neighbours in the list.
+    pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
+        self.set_scene_with(scene, &scene.meshes)?;
+        self.hold_meshes()
+    }
+
+    /// Takes `scene` with `meshes` for its own, and uploads nothing yet. An error changes nothing.
+    pub(crate) fn set_scene_with(&mut self, scene: &Scene, meshes: &[Arc<Mesh>]) -> Result<()> {
+        if !self.held.follow(scene, meshes) {
+            self.held.replace(scene, meshes)?;
+            self.placed = None;
+        }
+        Ok(())
+    }
+
+    /// Drops the scene and keeps the working memory.
+    pub(crate) fn forget_scene(&mut self) {
+        (self.held, self.placed) = (HeldScene::default(), None);
+    }
+
+    pub(crate) fn held(&self) -> &HeldScene {
+        &self.held
+    }
+
+    /// What this builder has sent to the GPU so far.
+    pub fn uploaded(&self) -> Uploaded {
+        self.uploaded
+    }
+
+    fn hold_meshes(&mut self) -> Result<()> {
+        self.uploaded.mesh_bytes += self.meshes.hold(&self.gpu, &self.held.scene.meshes)?;
+        Ok(())
     }
 
     fn scene_for(&mut self, info: FieldInfo) -> Result<GridScene> {
-        if let Some((_, scene)) = self.placed.as_ref().filter(|placed| placed.0 == info) {
-            return Ok(scene.clone());
+        ensure!(!self.held.scene.instances.is_empty(), "the builder has no scene yet");
+        let has_moved = self.held.stale.contains(&true);
+        let placed = self.placed.take();
+        let mut placed = placed.filter(|old| old.info == info && !(old.is_rebased && has_moved));
+        if placed.is_none() {
+            self.held.stale.fill(true);
+            self.hold_meshes()?;
         }
-        ensure!(!self.scene.instances.is_empty(), "the builder has no scene yet");
-        let rebased = rebase::rebased(&self.scene, &info)?;
-        if let Some(scene) = &rebased {
-            scene.check()?;
-            self.meshes.hold(&self.gpu, scene)?;
+        let mut rebased = None;
+        if self.held.any_stale(rebase::is_needed(&self.held.scene, &info)) {
+            let scene = rebased.insert(rebase::rebased(&self.held.scene, &info)?);
+            self.uploaded.mesh_bytes += self.meshes.hold(&self.gpu, &scene.meshes)?;
+            self.held.stale.fill(true);
+            placed = None;
         }
-        let scene =
-            self.meshes.place(&self.gpu, rebased.as_ref().unwrap_or(&self.scene), &info.grid)?;
-        Ok(self.placed.insert((info, scene)).1.clone())
+        let scene = rebased.as_ref().unwrap_or(&self.held.scene);
+        let mut placed = placed.unwrap_or_else(|| Placement {
+            info,
+            is_rebased: rebased.is_some(),
+            instances: GpuInstances::new(&self.gpu, &self.meshes, scene, info.grid),
+        });
+        self.uploaded.transform_bytes +=
+            placed.instances.upload(&self.gpu, scene, &self.held.stale)?;
+        self.held.stale.fill(false);
+        Ok(self.placed.insert(placed).instances.bound.clone())
     }
 
     /// Records a build of the field that `target` describes, into its texture.

@@ -8,32 +8,32 @@ use super::clip::{clip, fan};
 use crate::Result;
 use crate::model::{Aabb, FieldInfo, Instance, Mesh, Scene};
 use glam::{DAffine3, DVec3};
-use rayon::prelude::*;
 
 /// The most voxels that a mesh or triangle may span, for an exact build and for another.
 const EXACT_SPAN: f64 = 3600.0;
 const ROUGH_SPAN: f64 = 100_000.0;
 
-/// The scene with each oversized instance replaced, or `None` if it has none.
-pub(super) fn rebased(scene: &Scene, info: &FieldInfo) -> Result<Option<Scene>> {
-    let (grid, origin) = (info.grid.bounds(), info.grid.origin);
-    let span = info.grid.voxel * if info.exact { EXACT_SPAN } else { ROUGH_SPAN };
-    // What lies farther off than its own size is as precise as the distances to it.
-    let is_oversized = |around: Aabb, grid: Aabb| {
-        let gap = (around.min - grid.max).max(grid.min - around.max).max_element();
-        around.size().max_element() > span.max(gap)
-    };
-    let needs_rebasing = |instance: &Instance| {
-        is_oversized(
-            scene.meshes[instance.mesh].bounds().transformed(&instance.world_from_mesh),
-            grid,
-        )
-    };
-    if !scene.instances.par_iter().with_min_len(4096).any(needs_rebasing) {
-        return Ok(None);
-    }
-    let mut rebased = scene.clone();
-    for instance in rebased.instances.iter_mut().filter(|instance| needs_rebasing(instance)) {
+fn span(info: &FieldInfo) -> f64 {
+    info.grid.voxel * if info.exact { EXACT_SPAN } else { ROUGH_SPAN }
+}
+
+/// What lies farther off than its own size is as precise as the distances to it.
+fn is_oversized(around: Aabb, grid: Aabb, span: f64) -> bool {
+    let gap = (around.min - grid.max).max(grid.min - around.max).max_element();
+    around.size().max_element() > span.max(gap)
+}
+
+/// Whether an instance of `scene` is too large for the grid as it is.
+pub(super) fn is_needed(scene: &Scene, info: &FieldInfo) -> impl Fn(&Instance) -> bool {
+    let (grid, span) = (info.grid.bounds(), span(info));
+    move |instance| is_oversized(scene.loose_bounds_of(instance), grid, span)
+}
+
+/// The scene with each oversized instance replaced.
+pub(super) fn rebased(scene: &Scene, info: &FieldInfo) -> Result<Scene> {
+    let (grid, origin, span) = (info.grid.bounds(), info.grid.origin, span(info));
+    let (mut rebased, is_needed) = (scene.clone(), is_needed(scene, info));
+    for instance in rebased.instances.iter_mut().filter(|instance| is_needed(instance)) {
         let (mesh, transform) = (&scene.meshes[instance.mesh], instance.world_from_mesh);
         let mut positions: Vec<_> =
             mesh.positions().iter().map(|&p| transform.transform_point3(p) - origin).collect();
@@ -41,7 +41,7 @@ pub(super) fn rebased(scene: &Scene, info: &FieldInfo) -> Result<Option<Scene>> 
         for &[a, b, c] in mesh.triangles() {
             let indices = if transform.matrix3.determinant() < 0.0 { [a, c, b] } else { [a, b, c] };
             let corners = indices.map(|index| positions[index as usize]);
-            if !is_oversized(Aabb::around(corners), grid) {
+            if !is_oversized(Aabb::around(corners), grid, span) {
                 triangles.push(indices);
                 continue;
             }
@@ -53,7 +53,7 @@ pub(super) fn rebased(scene: &Scene, info: &FieldInfo) -> Result<Option<Scene>> 
         *instance = Instance::new(rebased.meshes.len(), DAffine3::from_translation(origin));
         rebased.meshes.push(Mesh::new(positions, triangles)?.into());
     }
-    Ok(Some(rebased))
+    rebased.check().map(|()| rebased)
 }
 
 /// A triangle cut by nested cubes around `centre`, each four times the one inside it.

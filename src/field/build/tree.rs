@@ -1,6 +1,6 @@
 //! The tree over the scene's triangles that exact distances and signs walk; see `tree.wgsl`.
 
-use super::meshes::GridScene;
+use super::instances::GridScene;
 use crate::gpu::{Gpu, Recorder, Scratch, Texture};
 use crate::{Result, ensure};
 use bytemuck::{Pod, Zeroable};

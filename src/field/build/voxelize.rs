@@ -1,6 +1,6 @@
 //! `proxy_voxelize`: marking the cells near triangles, a slab at a time.
 
-use super::meshes::GridScene;
+use super::instances::GridScene;
 use crate::Result;
 use crate::gpu::{Binding, Gpu, Recorder, Scratch};
 use crate::model::{FieldInfo, Grid};

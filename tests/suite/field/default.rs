@@ -117,13 +117,14 @@ fn a_builder_gives_the_same_bytes_whatever_it_built_before() {
     let mut builder = FieldBuilder::new(gpu());
     let mut uploads = Vec::new();
     for (scene, resolution) in [(&first, 40), (&second, 31), (&first, 40)] {
-        uploads.push(builder.set_scene(scene).unwrap().mesh_bytes);
+        builder.set_scene(scene).unwrap();
+        uploads.push(builder.uploaded().mesh_bytes);
         let grid = Grid::around(scene.bounds(), resolution, Extent::Cube).unwrap();
         let target = GpuField::new(gpu(), FieldInfo { grid, signed: false, exact: false }).unwrap();
         gpu().run(|recorder| builder.record(recorder, &target)).unwrap();
         assert!(target.download(gpu()).unwrap() == build(scene, at(resolution)));
     }
-    assert_eq!(uploads, [300 * 48, 1600 * 48, 0]);
+    assert_eq!(uploads, [300 * 48, 1900 * 48, 1900 * 48]);
 }
 
 #[test]

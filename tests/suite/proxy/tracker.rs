@@ -218,6 +218,21 @@ fn geometry_that_leaves_brings_a_new_grid_unless_the_grid_is_fixed() {
 }
 
 #[test]
+fn geometry_that_left_while_refit_was_off_is_found_once_it_is_on() {
+    let (mut scene, mut no_refit) = (room(), settings(0.0));
+    scene.instances.resize(600, scene.instances[1].clone());
+    let proxy = tracking(&scene, settings(0.0));
+    no_refit.track.refit = false;
+    for (settings, instance, height, decision) in
+        [(no_refit, 599, 30.0, Decision::Refreshed), (settings(0.0), 1, 2.0, Decision::Refitted)]
+    {
+        proxy.configure(settings).unwrap();
+        scene.instances[instance].world_from_mesh.translation.y = height;
+        assert_eq!(proxy.catch_up(&scene, 1.0).unwrap().decision, decision);
+    }
+}
+
+#[test]
 fn a_large_still_scene_is_walked_a_slice_at_a_time() {
     let mut scene = shapes::scene(&[[DVec3::ZERO, DVec3::X, DVec3::Y]]);
     let mut random = Random(10);
