@@ -3,6 +3,7 @@
 use super::{Aabb, limits};
 use crate::{Result, ensure};
 use glam::{DVec3, UVec3};
+use std::ops::Range;
 
 /// What a grid covers.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -101,6 +102,12 @@ impl Grid {
     /// The world-space centre of a voxel.
     pub fn centre(&self, voxel: UVec3) -> DVec3 {
         self.origin + (voxel.as_dvec3() + 0.5) * self.voxel
+    }
+
+    /// The grid of the voxels from `start` up to, but not including, `end`.
+    pub fn part(&self, voxels: &Range<UVec3>) -> Self {
+        let origin = self.origin + voxels.start.as_dvec3() * self.voxel;
+        Self { origin, voxel: self.voxel, dims: voxels.end.saturating_sub(voxels.start) }
     }
 
     /// The number of voxels.

@@ -13,7 +13,7 @@ use super::{Console, DeviceArgs, Outcome};
 use proxyocc::field::GpuField;
 use proxyocc::formats::{exr, field, file, png};
 use proxyocc::gpu::Gpu;
-use proxyocc::model::Image;
+use proxyocc::model::{Field, Image};
 use proxyocc::{Result, bail, in_file};
 use std::path::Path;
 
@@ -64,7 +64,16 @@ fn while_reading<G: Send, T>(
 
 /// Reads a stored field while the device opens, and uploads it.
 fn load(path: &Path, device: &DeviceArgs, console: &Console) -> Result<(Gpu, GpuField)> {
-    let read = || console.time("read field", || field::read(path));
+    load_with(path, field::read, device, console)
+}
+
+fn load_with(
+    path: &Path,
+    read: impl FnOnce(&Path) -> Result<Field>,
+    device: &DeviceArgs,
+    console: &Console,
+) -> Result<(Gpu, GpuField)> {
+    let read = || console.time("read field", || read(path));
     let (gpu, field) = while_reading(|| device.open(console), read)?;
     let uploaded = in_file(path, || console.time("upload", || GpuField::upload(&gpu, &field)))?;
     Ok((gpu, uploaded))

@@ -1,9 +1,11 @@
 //! `proxyocc sdf slice`.
 
-use super::{is_png, load, wrote};
+use super::{is_png, load_with, wrote};
 use crate::cli::{Console, DeviceArgs, device};
 use proxyocc::field::read::{self, Axis};
 use proxyocc::formats::{exr, field, file, png};
+use proxyocc::glam::UVec3;
+use proxyocc::model::Grid;
 use proxyocc::{Result, ensure};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -37,9 +39,15 @@ pub fn run(args: Args, device: &DeviceArgs, console: &Console) -> Result<Value> 
         "a contact sheet is a .png; for every layer's distances, use `sdf export -o atlas.exr`"
     );
     file::check_distinct(field::files_written(&args.field), [output])?;
-    let (gpu, field) = load(&args.field, device, console)?;
-    let grid = field.info.grid;
-    let at = args.at.unwrap_or(grid.bounds().centre()[*axis as usize]);
+    let mut cut = None;
+    let choose = |grid: &Grid| {
+        let at = args.at.unwrap_or(grid.bounds().centre()[*axis as usize]);
+        cut = Some((*grid, at));
+        if *all { Ok(UVec3::ZERO..grid.dims) } else { axis.voxels_at(grid, at) }
+    };
+    let (gpu, field) =
+        load_with(&args.field, |path| field::read_part(path, choose), device, console)?;
+    let (grid, at) = cut.expect("the field was read");
     console.time("slice", || match (is_png, all) {
         (true, true) => png::write(output, &read::contact_sheet(&gpu, &field, *axis)?.into()),
         (true, false) => png::write(output, &read::plot_slice(&gpu, &field, *axis, at)?.into()),

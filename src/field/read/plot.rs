@@ -29,7 +29,8 @@ pub fn plot_slice(gpu: &Gpu, field: &GpuField, axis: Axis, at: f64) -> Result<Rg
     let (across, down, is_flipped) = axis.layout();
     let (bounds, pixel) = (grid.bounds(), grid.voxel * f64::from(voxels.x) / f64::from(size.x));
     // Far from the origin the labels are long, and need more room.
-    let longest = label(-bounds.min.abs().max(bounds.max.abs()).max_element(), 80.0 * pixel);
+    let reach = bounds.min.abs().max(bounds.max.abs());
+    let longest = label(-reach[across as usize].max(reach[down as usize]), 80.0 * pixel);
     let step = round_step(pixel * (width_of(&longest) + MARGIN).max(80) as f64);
     let marks = |axis: Axis| {
         let (low, high) = (bounds.min[axis as usize], bounds.max[axis as usize]);

@@ -5,8 +5,9 @@ use crate::gpu::{Gpu, cover};
 use crate::model::{Grid, Image, Samples, Windows};
 use crate::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, UVec2, Vec3};
+use glam::{DVec3, UVec2, UVec3, Vec3};
 use std::fmt;
+use std::ops::Range;
 
 /// The axis that a slice stands across.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -33,6 +34,14 @@ impl Axis {
     pub(super) fn size(self, grid: &Grid) -> UVec2 {
         let (across, down, _) = self.layout();
         UVec2::new(grid.dims[across as usize], grid.dims[down as usize])
+    }
+
+    /// The two layers of voxels that a slice at the world coordinate `at` blends.
+    pub fn voxels_at(self, grid: &Grid, at: f64) -> Result<Range<UVec3>> {
+        let (mut voxels, axis) = (UVec3::ZERO..grid.dims, self as usize);
+        voxels.end[axis] = ((self.depth(grid, at)? - 0.5) as u32 + 2).min(grid.dims[axis]);
+        voxels.start[axis] = voxels.end[axis].saturating_sub(2);
+        Ok(voxels)
     }
 
     /// A world coordinate in voxels from the grid's lowest face. It must lie within the grid.
@@ -128,7 +137,7 @@ fn slices_match_the_shader() {
 
 #[test]
 fn a_miss_gives_the_extent_without_rounding_noise() {
-    let grid = Grid { origin: DVec3::splat(-0.1 - 0.2), voxel: 0.1, dims: glam::UVec3::splat(8) };
+    let grid = Grid { origin: DVec3::splat(-0.1 - 0.2), voxel: 0.1, dims: UVec3::splat(8) };
     let message = Axis::Y.depth(&grid, 9.0).unwrap_err().to_string();
     assert!(message.contains("from -0.3 to 0.5 along y"), "{message}");
 }

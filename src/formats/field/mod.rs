@@ -14,12 +14,14 @@ mod vf;
 pub use description::{FORMAT_VERSION, schema};
 
 use super::{file, json};
-use crate::model::{Field, FieldInfo};
+use crate::model::{Field, FieldInfo, Grid};
 use crate::{Result, bail, ensure, in_file};
 use description::Description;
+use glam::UVec3;
 use samples::{Precision, Stored};
 use std::fs::File;
 use std::io::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -117,6 +119,15 @@ pub fn write(path: &Path, field: &Field, half: bool) -> Result<()> {
 /// Reads a `.ktx2` field, or a `.npy` field with its sidecar.
 pub fn read(path: &Path) -> Result<Field> {
     in_file(path, || open(path)?.read())
+}
+
+/// Reads the voxels that `choose` picks from the file's grid, as a field on [`Grid::part`].
+pub fn read_part(path: &Path, choose: impl FnOnce(&Grid) -> Result<Range<UVec3>>) -> Result<Field> {
+    in_file(path, || {
+        let stored = open(path)?;
+        let voxels = choose(&stored.info.grid)?;
+        stored.read_part(voxels)
+    })
 }
 
 /// Reads what [`read`] would say of the field, without the values.

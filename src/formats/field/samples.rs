@@ -2,13 +2,15 @@
 
 use crate::model::{Field, FieldInfo};
 use crate::{Error, Result, bail, ensure};
+use glam::UVec3;
 use half::{f16, slice::HalfFloatSliceExt};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 
 const _: () = assert!(cfg!(target_endian = "little"), "values are copied as they lie in memory");
 
-/// Values converted or checked at a time: few enough to stay in the cache.
+/// Values converted at a time: few enough to stay in the cache.
 const BLOCK: usize = 1 << 16;
 
 /// The bytes in one value.
@@ -39,22 +41,45 @@ impl Stored {
         Ok(())
     }
 
-    pub fn read(mut self) -> Result<Field> {
-        let grid = self.info.grid;
+    pub fn read(self) -> Result<Field> {
+        let dims = self.info.grid.dims;
+        self.read_part(UVec3::ZERO..dims)
+    }
+
+    pub fn read_part(mut self, voxels: Range<UVec3>) -> Result<Field> {
+        let (whole, grid) = (self.info.grid, self.info.grid.part(&voxels));
+        let Range { start, end } = voxels;
+        ensure!(
+            start.cmplt(end).all() && end.cmple(whole.dims).all(),
+            "the voxels from {start} up to {end} are no part of a grid of {}",
+            whole.dims
+        );
         let mut values: Vec<f32> = bytemuck::try_zeroed_vec(grid.voxel_count()).map_err(|()| {
             Error::invalid(format!("no memory for a field of {} bytes", grid.memory_bytes()))
         })?;
-        self.file.seek(SeekFrom::Start(self.offset))?;
-        for (index, block) in values.chunks_mut(BLOCK).enumerate() {
-            self.fill(block)?;
+        let [width, height, _] = grid.dims.as_usizevec3().into();
+        let pitch = whole.dims.x as usize;
+        let mut rows = vec![0.0; if width < pitch { pitch * height } else { 0 }];
+        for (z, layer) in (start.z..).zip(values.chunks_mut(width * height)) {
+            let first = whole.index(UVec3::new(0, start.y, z)) as u64;
+            self.file.seek(SeekFrom::Start(self.offset + first * self.precision as u64))?;
+            if width == pitch {
+                self.fill(layer)?;
+            } else {
+                // Reading whole rows is quicker than seeking in each.
+                self.fill(&mut rows)?;
+                for (part, row) in layer.chunks_mut(width).zip(rows.chunks(pitch)) {
+                    part.copy_from_slice(&row[start.x as usize..][..width]);
+                }
+            }
             // Without an early exit, this loop is vectorised.
-            if !block.iter().fold(true, |all, value| all & value.is_finite()) {
-                let at = index * BLOCK + block.iter().take_while(|v| v.is_finite()).count();
-                let (nx, ny) = (grid.dims.x as usize, grid.dims.y as usize);
-                bail!("voxel ({}, {}, {}) is not finite", at % nx, at / nx % ny, at / nx / ny);
+            if !layer.iter().fold(true, |all, value| all & value.is_finite()) {
+                let at = layer.iter().take_while(|value| value.is_finite()).count() as u32;
+                let (x, y) = (start.x + at % grid.dims.x, start.y + at / grid.dims.x);
+                bail!("voxel ({x}, {y}, {z}) is not finite");
             }
         }
-        Ok(Field { info: self.info, values })
+        Ok(Field { info: FieldInfo { grid, ..self.info }, values })
     }
 
     fn fill(&mut self, block: &mut [f32]) -> Result<()> {

@@ -1,8 +1,10 @@
 //! `sdf slice` and `sdf render`.
 
 use super::{box_distance, tabulate};
-use crate::support::run::Scratch;
+use crate::support::{gpu::gpu, run::Scratch};
 use image::RgbImage;
+use proxyocc::field::GpuField;
+use proxyocc::field::read::{self, Axis};
 use proxyocc::formats::{exr::ExrFile, field};
 use proxyocc::glam::{DVec3, UVec3};
 use proxyocc::model::{Grid, Image};
@@ -59,6 +61,32 @@ fn an_exr_slice_holds_the_raw_distances_the_right_way_up() {
     // Between two layers, above the middle of the box's top.
     let image = exr(&scratch, &["slice", "unsigned.ktx2", "--axis", "y", "--at", "1.02"]);
     assert!((image.channel("Y").unwrap().get(35 * 24 + 9) - 0.72).abs() < 1e-5);
+}
+
+#[test]
+fn two_layers_of_a_file_give_the_slice_of_the_whole_field() {
+    let scratch = Scratch::new();
+    let values = tabulate(GRID, true, |p| box_distance(p, CENTRE, HALF));
+    for (name, half) in [("full.ktx2", false), ("half.npy", true)] {
+        let path = scratch.path(name);
+        field::write(&path, &values, half).unwrap();
+        let whole = GpuField::upload(gpu(), &field::read(&path).unwrap()).unwrap();
+        for axis in [Axis::X, Axis::Y, Axis::Z] {
+            let end = f64::from(GRID.dims[axis as usize]);
+            for depth in [0.0, 0.25, 0.5, 7.0, 9.5, 11.875, end - 0.5, end] {
+                let at = GRID.origin[axis as usize] + depth * GRID.voxel;
+                let part = field::read_part(&path, |grid| axis.voxels_at(grid, at)).unwrap();
+                assert_eq!(part.info.grid.dims[axis as usize], 2);
+                let [a, b] = [&whole, &GpuField::upload(gpu(), &part).unwrap()]
+                    .map(|field| read::slice(gpu(), field, axis, at).unwrap());
+                let gap =
+                    |pixel| a.channel("Y").unwrap().get(pixel) - b.channel("Y").unwrap().get(pixel);
+                let pixels = part.values.len() / 2;
+                assert!((0..pixels).all(|pixel| gap(pixel).abs() < 1e-6), "{axis} at {depth}");
+            }
+        }
+        assert!(field::read_part(&path, |grid| Ok(UVec3::ZERO..grid.dims + 1)).is_err());
+    }
 }
 
 #[test]
