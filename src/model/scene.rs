@@ -152,6 +152,11 @@ impl Scene {
         Ok(())
     }
 
+    /// Whether `meshes` are the very `Arc`s of this scene, in order.
+    pub(crate) fn has_meshes(&self, meshes: &[Arc<Mesh>]) -> bool {
+        self.meshes.iter().map(Arc::as_ptr).eq(meshes.iter().map(Arc::as_ptr))
+    }
+
     /// The number of triangles after instancing.
     pub fn triangle_count(&self) -> u64 {
         self.instances.iter().map(|i| self.meshes[i.mesh].triangles.len() as u64).sum()

@@ -26,8 +26,7 @@ impl Snapshot {
     /// Has `builder` copy `scene`. A mesh that equals one it holds is not uploaded again.
     pub fn retake(&mut self, builder: &mut FieldBuilder, scene: &Scene) -> Result<()> {
         let ours = &builder.held().scene.meshes;
-        let is_known =
-            scene.meshes.iter().map(Arc::as_ptr).eq(self.sources.iter().map(Arc::as_ptr));
+        let is_known = scene.has_meshes(&self.sources);
         let meshes = if is_known { ours.clone() } else { self.share(ours, &scene.meshes) };
         builder.set_scene_with(scene, &meshes)?;
         self.sources.clone_from(&scene.meshes);

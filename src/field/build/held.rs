@@ -35,7 +35,7 @@ impl HeldScene {
         let held = &self.scene;
         if instances.is_empty()
             || instances.len() != held.instances.len()
-            || !meshes.iter().map(Arc::as_ptr).eq(held.meshes.iter().map(Arc::as_ptr))
+            || !held.has_meshes(meshes)
         {
             return None;
         }

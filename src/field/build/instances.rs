@@ -34,13 +34,12 @@ pub(super) struct GridScene {
 /// A [`GridScene`] that can follow its instances as they move.
 pub(super) struct GpuInstances {
     pub bound: GridScene,
-    grid: Grid,
     rows: Vec<Placed>,
 }
 
 impl GpuInstances {
     /// Numbers the instances of a scene whose meshes are held. Every block has yet to be uploaded.
-    pub fn new(gpu: &Gpu, meshes: &GpuMeshes, scene: &Scene, grid: Grid) -> Self {
+    pub fn new(gpu: &Gpu, meshes: &GpuMeshes, scene: &Scene) -> Self {
         let starts: Vec<_> = scene.meshes.iter().map(|mesh| meshes.starts(mesh)).collect();
         let mut triangles = 0;
         let number = |instance: &Instance| {
@@ -57,20 +56,20 @@ impl GpuInstances {
         let rows: Vec<_> = scene.instances.iter().map(number).collect();
         let [indices, positions] = meshes.buffers.clone();
         let buffers = [gpu.storage::<u32>("no instance", &[]), indices, positions];
-        Self { bound: GridScene { buffers, instances: rows.len() as u32, triangles }, grid, rows }
+        Self { bound: GridScene { buffers, instances: rows.len() as u32, triangles }, rows }
     }
 
     /// Uploads the transforms of the blocks that are `stale`, and counts their bytes.
     ///
     /// They go into a new buffer, since a build that is not yet submitted may hold the old one.
-    pub fn upload(&mut self, gpu: &Gpu, scene: &Scene, stale: &[bool]) -> Result<u64> {
+    pub fn upload(&mut self, gpu: &Gpu, scene: &Scene, stale: &[bool], grid: &Grid) -> Result<u64> {
         if !stale.contains(&true) {
             return Ok(0);
         }
         let pairs = self.rows.par_chunks_mut(BLOCK).zip(blocks(&scene.instances));
         pairs.zip(stale).filter(|block| *block.1).try_for_each(|((rows, instances), _)| {
             rows.iter_mut().zip(instances).try_for_each(|(row, instance)| {
-                row.transform(&scene.meshes[instance.mesh], &instance.world_from_mesh, &self.grid)
+                row.transform(&scene.meshes[instance.mesh], &instance.world_from_mesh, grid)
             })
         })?;
         let bytes: &[u8] = bytemuck::cast_slice(&self.rows);

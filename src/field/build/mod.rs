@@ -40,6 +40,15 @@ struct Placement {
     instances: GpuInstances,
 }
 
+impl Placement {
+    /// Whether uploading the stale blocks of `held` is enough for a build of `info`.
+    fn can_follow(&self, held: &HeldScene, info: &FieldInfo) -> bool {
+        let needs_rebasing = rebase::is_needed(&held.scene, info);
+        self.info == *info
+            && !held.any_stale(|instance| self.is_rebased || needs_rebasing(instance))
+    }
+}
+
 /// Builds fields of a scene that it keeps on the GPU, and keeps its working memory between builds.
 pub struct FieldBuilder {
     gpu: Gpu,
@@ -90,7 +99,8 @@ impl FieldBuilder {
     /// next build on the same grid uploads only those that did, and their neighbours in the list.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
         self.set_scene_with(scene, &scene.meshes)?;
-        self.hold_meshes()
+        self.uploaded.mesh_bytes += self.meshes.hold(&self.gpu, &scene.meshes)?;
+        Ok(())
     }
 
     /// Takes `scene` with `meshes` for its own, and uploads nothing yet. An error changes nothing.
@@ -116,37 +126,28 @@ impl FieldBuilder {
         self.uploaded
     }
 
-    fn hold_meshes(&mut self) -> Result<()> {
-        self.uploaded.mesh_bytes += self.meshes.hold(&self.gpu, &self.held.scene.meshes)?;
-        Ok(())
-    }
-
     fn scene_for(&mut self, info: FieldInfo) -> Result<GridScene> {
         ensure!(!self.held.scene.instances.is_empty(), "the builder has no scene yet");
-        let has_moved = self.held.stale.contains(&true);
-        let placed = self.placed.take();
-        let mut placed = placed.filter(|old| old.info == info && !(old.is_rebased && has_moved));
-        if placed.is_none() {
-            self.held.stale.fill(true);
-            self.hold_meshes()?;
-        }
-        let mut rebased = None;
-        if self.held.any_stale(rebase::is_needed(&self.held.scene, &info)) {
-            let scene = rebased.insert(rebase::rebased(&self.held.scene, &info)?);
-            self.uploaded.mesh_bytes += self.meshes.hold(&self.gpu, &scene.meshes)?;
-            self.held.stale.fill(true);
-            placed = None;
-        }
+        let (mut placed, rebased) = match self.placed.take() {
+            Some(old) if old.can_follow(&self.held, &info) => (old, None),
+            _ => self.place_anew(info)?,
+        };
         let scene = rebased.as_ref().unwrap_or(&self.held.scene);
-        let mut placed = placed.unwrap_or_else(|| Placement {
-            info,
-            is_rebased: rebased.is_some(),
-            instances: GpuInstances::new(&self.gpu, &self.meshes, scene, info.grid),
-        });
         self.uploaded.transform_bytes +=
-            placed.instances.upload(&self.gpu, scene, &self.held.stale)?;
+            placed.instances.upload(&self.gpu, scene, &self.held.stale, &info.grid)?;
         self.held.stale.fill(false);
         Ok(self.placed.insert(placed).instances.bound.clone())
+    }
+
+    /// A placement with every block stale, and the scene to fill it from if that had to be rebased.
+    fn place_anew(&mut self, info: FieldInfo) -> Result<(Placement, Option<Scene>)> {
+        self.held.stale.fill(true);
+        let is_rebased = self.held.any_stale(rebase::is_needed(&self.held.scene, &info));
+        let rebased = is_rebased.then(|| rebase::rebased(&self.held.scene, &info)).transpose()?;
+        let scene = rebased.as_ref().unwrap_or(&self.held.scene);
+        self.uploaded.mesh_bytes += self.meshes.hold(&self.gpu, &scene.meshes)?;
+        let instances = GpuInstances::new(&self.gpu, &self.meshes, scene);
+        Ok((Placement { info, is_rebased, instances }, rebased))
     }
 
     /// Records a build of the field that `target` describes, into its texture.
