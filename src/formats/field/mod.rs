@@ -118,7 +118,7 @@ pub fn write(path: &Path, field: &Field, half: bool) -> Result<()> {
 
 /// Reads a `.ktx2` field, or a `.npy` field with its sidecar.
 pub fn read(path: &Path) -> Result<Field> {
-    in_file(path, || open(path)?.read())
+    read_part(path, |grid| Ok(UVec3::ZERO..grid.dims))
 }
 
 /// Reads the voxels that `choose` picks from the file's grid, as a field on [`Grid::part`].

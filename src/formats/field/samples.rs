@@ -41,11 +41,6 @@ impl Stored {
         Ok(())
     }
 
-    pub fn read(self) -> Result<Field> {
-        let dims = self.info.grid.dims;
-        self.read_part(UVec3::ZERO..dims)
-    }
-
     pub fn read_part(mut self, voxels: Range<UVec3>) -> Result<Field> {
         let (whole, grid) = (self.info.grid, self.info.grid.part(&voxels));
         let Range { start, end } = voxels;
