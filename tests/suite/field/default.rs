@@ -1,11 +1,11 @@
 //! The default build.
 
-use super::oracle::{at, build, checked, differences, errors, in_voxels, within};
+use super::oracle::{at, build, built_by, checked, differences, errors, in_voxels, within};
 use super::shapes::{cuboid, moved, quad, scene, soup, sphere};
 use crate::support::gpu::gpu;
 use crate::support::random::{Random, seeded};
 use proptest::prelude::*;
-use proxyocc::field::{self, FieldBuilder, GpuField};
+use proxyocc::field::{self, FieldBuilder};
 use proxyocc::glam::{DAffine3, DQuat, DVec3, UVec3};
 use proxyocc::model::{Aabb, Extent, FieldInfo, FieldSettings, Grid, Instance, Scene};
 
@@ -120,9 +120,8 @@ fn a_builder_gives_the_same_bytes_whatever_it_built_before() {
         builder.set_scene(scene).unwrap();
         uploads.push(builder.uploaded().mesh_bytes);
         let grid = Grid::around(scene.bounds(), resolution, Extent::Cube).unwrap();
-        let target = GpuField::new(gpu(), FieldInfo { grid, signed: false, exact: false }).unwrap();
-        gpu().run(|recorder| builder.record(recorder, &target)).unwrap();
-        assert!(target.download(gpu()).unwrap() == build(scene, at(resolution)));
+        let field = built_by(&mut builder, FieldInfo { grid, signed: false, exact: false });
+        assert!(field == build(scene, at(resolution)));
     }
     assert_eq!(uploads, [300 * 48, 1900 * 48, 1900 * 48]);
 }

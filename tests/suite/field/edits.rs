@@ -1,12 +1,12 @@
 //! One builder through many scenes.
 
-use super::oracle::{build, within};
+use super::oracle::{build, built_by, within};
 use super::shapes::{scene, soup};
 use crate::support::{gpu::gpu, random::Random};
 use proxyocc::field::{FieldBuilder, GpuField};
 use proxyocc::glam::{DAffine3, DQuat, DVec3};
 use proxyocc::gpu::Recorder;
-use proxyocc::model::{Field, FieldSettings, Instance, Scene};
+use proxyocc::model::{FieldSettings, Instance, Scene};
 
 fn somewhere(random: &mut Random) -> DAffine3 {
     let turn = DQuat::from_scaled_axis(random.point(3.0));
@@ -22,12 +22,6 @@ fn litter(random: &mut Random) -> Scene {
 
 fn settings(resolution: u32) -> FieldSettings {
     within([-4.0; 3], [4.0; 3], resolution)
-}
-
-fn rebuilt(builder: &mut FieldBuilder, like: &Field) -> Field {
-    let target = GpuField::new(gpu(), like.info).unwrap();
-    gpu().run(|recorder| builder.record(recorder, &target)).unwrap();
-    target.download(gpu()).unwrap()
 }
 
 #[test]
@@ -58,7 +52,7 @@ fn an_edited_scene_gives_the_same_bytes_as_a_new_one() {
         broken.instances[900].world_from_mesh.translation.x = f64::INFINITY;
         assert!(builder.set_scene(&broken).is_err());
         let fresh = build(&shapes, settings(resolution));
-        assert!(rebuilt(&mut builder, &fresh) == fresh, "step {step}");
+        assert!(built_by(&mut builder, fresh.info) == fresh, "step {step}");
     }
 }
 
@@ -73,7 +67,7 @@ fn a_move_uploads_one_block_and_spares_a_build_that_is_not_yet_submitted() {
 
     shapes.instances[301].world_from_mesh = DAffine3::from_scale(DVec3::splat(3.0));
     builder.set_scene(&shapes).unwrap();
-    let after = rebuilt(&mut builder, &before);
+    let after = built_by(&mut builder, before.info);
     assert!(after != before && after == build(&shapes, settings(24)));
     assert_eq!(builder.uploaded().transform_bytes, (1000 + 256) * 64);
     gpu().queue().submit([encoder.finish()]);

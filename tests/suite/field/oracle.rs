@@ -1,15 +1,21 @@
 //! Distances and winding numbers by brute force, and a field's error against them.
 
 use crate::support::gpu::gpu;
-use proxyocc::field;
+use proxyocc::field::{self, FieldBuilder, GpuField};
 use proxyocc::glam::{DVec3, UVec3};
-use proxyocc::model::{Aabb, Extent, Field, FieldSettings, Grid, Scene};
+use proxyocc::model::{Aabb, Extent, Field, FieldInfo, FieldSettings, Grid, Scene};
 use rayon::prelude::*;
 
 pub type Corners = [DVec3; 3];
 
 pub fn build(scene: &Scene, settings: FieldSettings) -> Field {
     field::build(gpu(), scene, &settings).unwrap().download(gpu()).unwrap()
+}
+
+pub fn built_by(builder: &mut FieldBuilder, info: FieldInfo) -> Field {
+    let target = GpuField::new(gpu(), info).unwrap();
+    gpu().run(|recorder| builder.record(recorder, &target)).unwrap();
+    target.download(gpu()).unwrap()
 }
 
 pub fn at(resolution: u32) -> FieldSettings {

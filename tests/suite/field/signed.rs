@@ -1,9 +1,9 @@
 //! Signs.
 
-use super::oracle::{at, build, errors, triangles, voxels, winding, within};
+use super::oracle::{at, build, built_by, errors, triangles, voxels, winding, within};
 use super::shapes::{cuboid, moved, quad, scene, sphere};
 use crate::support::gpu::gpu;
-use proxyocc::field::{FieldBuilder, GpuField};
+use proxyocc::field::FieldBuilder;
 use proxyocc::glam::{DAffine3, DVec3, UVec3};
 use proxyocc::model::{Field, FieldInfo, FieldSettings, Grid, Instance, Scene};
 use rayon::prelude::*;
@@ -100,10 +100,8 @@ fn a_lone_sheet_has_no_inside_and_its_doubt_is_counted() {
         let mut builder = FieldBuilder::new(gpu());
         builder.set_scene(shapes).unwrap();
         let grid = Grid::around(shapes.bounds(), 100, Default::default()).unwrap();
-        let target = GpuField::new(gpu(), FieldInfo { grid, signed: true, exact: false }).unwrap();
-        gpu().run(|recorder| builder.record(recorder, &target)).unwrap();
-        let inside =
-            target.download(gpu()).unwrap().values.iter().filter(|&&value| value < 0.0).count();
+        let field = built_by(&mut builder, FieldInfo { grid, signed: true, exact: false });
+        let inside = field.values.iter().filter(|&&value| value < 0.0).count();
         (inside, builder.ambiguous_voxels().unwrap())
     };
     for sheet in [tile(0), (0..1600).flat_map(tile).collect()] {
