@@ -30,7 +30,7 @@ pub fn overlay(capture: &Capture, capsules: &[Capsule], full_light: f32) -> Resu
         })
         .collect();
     let draw_row = |row: usize| {
-        let surfaces: Vec<_> = (0..width).map(|column| frame.surface(column, row)).collect();
+        let surfaces = Vec::from_fn(width, |column| frame.surface(column, row));
         let mut marks: Vec<Option<Mark>> = vec![None; width];
         for (capsule, [columns, _]) in
             capsules.iter().zip(&spans).filter(|(_, s)| s[1].contains(&row))

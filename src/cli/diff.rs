@@ -68,7 +68,7 @@ fn amount(text: &str) -> Result<f64, &'static str> {
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
-    let number = amount(text.strip_suffix('%').unwrap_or(text)).ok();
+    let number = amount(text.trim_suffix('%')).ok();
     number.filter(|&number| number <= 100.0).ok_or("expected a percentage from 0 to 100")
 }
 

@@ -105,7 +105,7 @@ fn parts(sheet: &mut Sheet, request: &Request) -> Result<()> {
     sheet.line("file", request.path.display())?;
     for (index, part) in file.parts().iter().enumerate() {
         let (data, display) = (part.windows.data, part.windows.display);
-        let name = part.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+        let name = part.name.as_ref().map_or_default(|name| format!("{name}: "));
         let frame = if data == display { String::new() } else { format!(" of a frame {display}") };
         sheet.line(
             format!("part {index}"),
@@ -135,7 +135,7 @@ fn choices(sheet: &mut Sheet, request: &Request, files: &CaptureFiles) -> Result
         match files.choices.get(&role) {
             Some(choice) => {
                 let file = Some(&choice.file).filter(|file| **file != request.path);
-                let file = file.map(|file| format!(" in {}", file.display())).unwrap_or_default();
+                let file = file.map_or_default(|file| format!(" in {}", file.display()));
                 sheet.line(
                     role,
                     format_args!("{}{file} ({})", choice.channels.join(", "), choice.why),

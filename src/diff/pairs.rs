@@ -120,7 +120,7 @@ impl Pairing {
         if !folder.exists() {
             return Ok(names);
         }
-        let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
+        let relative = |path: &Path| path.trim_prefix(folder).to_owned();
         let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
         let kept = walk.into_iter().filter_entry(|entry| {
             let reason = reason_to_skip(&relative(entry.path()), ignore);

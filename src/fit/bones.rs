@@ -122,7 +122,7 @@ fn matches(pattern: &str, name: &str) -> bool {
     let (pattern, name) = (pattern.to_lowercase(), name.to_lowercase());
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+    let between = name.strip_circumfix(start, end);
     let after = |text, piece| str::split_once(text, piece).map(|halves| halves.1);
     between.and_then(|text| middle.split('*').try_fold(text, after)).is_some()
 }

@@ -54,7 +54,7 @@ impl Marker {
     }
 
     fn frame(&self, name: &str) -> Option<i64> {
-        let frame = name.strip_prefix(&self.before)?.strip_suffix(&self.after)?.parse().ok()?;
+        let frame = name.strip_circumfix(&self.before, &self.after)?.parse().ok()?;
         (self.name(frame) == name).then_some(frame)
     }
 }

@@ -57,7 +57,7 @@ impl Gpu {
     pub fn take_times(&self) -> Vec<PassTime> {
         let take =
             |clock: &Clock| std::mem::take(&mut *clock.totals.lock().expect("no holder panics"));
-        self.clock.as_ref().map(take).unwrap_or_default()
+        self.clock.as_ref().map_or_default(take)
     }
 }
 

@@ -115,7 +115,7 @@ pub(super) fn cull(
             masks: buffer("masks", 8 * u64::from(words)),
         }
     };
-    let mut levels: Vec<_> = (0..depth).map(prepare).collect();
+    let mut levels = Vec::from_fn(depth, prepare);
 
     let leaf = &levels[0];
     job.dispatch(

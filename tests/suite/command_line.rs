@@ -140,5 +140,5 @@ fn a_lost_device_is_an_error() {
     let scene = crate::field::shapes::scene(&[proxyocc::glam::DVec3::AXES]);
     let built = proxyocc::field::build(&gpu, &scene, &Default::default())
         .and_then(|field| field.download(&gpu));
-    assert!(matches!(built, Err(proxyocc::Error::Gpu(_))), "{built:?}");
+    std::assert_matches!(built, Err(proxyocc::Error::Gpu(_)));
 }

@@ -60,7 +60,7 @@ fn first_touch(field: &Field, from: DVec3, to: DVec3) -> Option<DVec3> {
     let mut along = a.min(b).max_element().max(0.0) + 0.01 * voxel;
     // The count ends a march whose steps are lost in rounding.
     for _ in 0..256 {
-        let place = Some(from + along * way).filter(|_| along < end)?;
+        let place = (along < end).then_some(from + along * way)?;
         let gap = distance(field, place)?;
         if gap < TOUCH * voxel {
             return Some(place);

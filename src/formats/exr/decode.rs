@@ -23,7 +23,7 @@ pub fn part(blocks: &Blocks, ids: &[ChannelId]) -> Result<Vec<Samples>> {
 
     let planes = ids.iter().map(|id| empty_plane(header, id.channel));
     let mut planes: Vec<Samples> = planes.collect::<Result<_>>()?;
-    let mut bands: Vec<Vec<&mut [u8]>> = (0..rows).map(|_| Vec::new()).collect();
+    let mut bands: Vec<Vec<&mut [u8]>> = Vec::from_fn(rows, |_| Vec::new());
     for plane in &mut planes {
         let band_bytes = plane.sample_size() * width * block.height();
         for (band, bytes) in bands.iter_mut().zip(plane.bytes_mut().chunks_mut(band_bytes)) {

@@ -102,9 +102,7 @@ impl Track {
                 let [from, to] = [from, to].map(|key| DQuat::from_slice(key).normalize());
                 from.slerp(to, t).to_array().to_vec()
             }
-            (Interpolation::Linear, _) => {
-                (0..width).map(|i| from[i] + (to[i] - from[i]) * t).collect()
-            }
+            (Interpolation::Linear, _) => Vec::from_fn(width, |i| from[i] + (to[i] - from[i]) * t),
             (Interpolation::CubicSpline, _) => {
                 let (leaving, arriving) = (slot(last * 3 + 2), slot(next * 3));
                 let ease = t * t * (3.0 - 2.0 * t);
@@ -112,7 +110,7 @@ impl Track {
                 let at = |i: usize| {
                     from[i] + (to[i] - from[i]) * ease + span * t * (1.0 - t) * tangents(i)
                 };
-                (0..width).map(at).collect()
+                Vec::from_fn(width, at)
             }
         }
     }

@@ -97,7 +97,7 @@ fn report(label: &str, tick: &Tick, spent: Duration, console: &Console) -> Value
     console.note(format_args!(
         "{label}: {}{}; checked {} instances and {} vertices, uploaded {} bytes, {spent:.1?}",
         entry["decision"].as_str().unwrap_or_default(),
-        tick.change.map(|change| format!(" ({change})")).unwrap_or_default(),
+        tick.change.map_or_default(|change| format!(" ({change})")),
         tick.instances_checked,
         tick.vertices_checked,
         tick.mesh_bytes + tick.transform_bytes,

@@ -124,6 +124,6 @@ impl<'a, const N: usize> Accessor<'a, N> {
     ) -> Result<Vec<T>> {
         let accessor = Self::open(buffers, index)?;
         buffers.spend(accessor.count).map_err(at(format_args!("accessors[{index}]")))?;
-        Ok((0..accessor.count).map(|element| convert(accessor.get(element))).collect())
+        Ok(Vec::from_fn(accessor.count, |element| convert(accessor.get(element))))
     }
 }

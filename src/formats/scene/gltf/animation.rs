@@ -13,7 +13,7 @@ fn name(document: &Document, index: usize) -> String {
 
 /// The animation with this name, or else with this index.
 pub(super) fn find(document: &Document, wanted: &str) -> Result<usize> {
-    let names: Vec<_> = (0..document.animations.len()).map(|i| name(document, i)).collect();
+    let names = Vec::from_fn(document.animations.len(), |i| name(document, i));
     ensure!(!names.is_empty(), "there is no animation `{wanted}`; the file has none");
     let by_index = wanted.parse().ok().filter(|&index| index < names.len());
     match names.iter().position(|name| name == wanted).or(by_index) {

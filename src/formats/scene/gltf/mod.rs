@@ -25,7 +25,7 @@ pub(super) fn read(path: &Path, options: &SceneOptions, animate: bool) -> Result
     let mut document = Document::parse(words::decode(json).trim_end_matches('\0'))?;
     if document.nodes.is_empty() {
         let stand = |mesh| document::Node { mesh: Some(mesh), ..Default::default() };
-        document.nodes = (0..document.meshes.len()).map(stand).collect();
+        document.nodes = Vec::from_fn(document.meshes.len(), stand);
         document.scenes.clear();
     }
     let chosen = match &options.animation {
