@@ -51,6 +51,7 @@ pub(super) fn record(
     let color = job.gbuffer.color.as_ref().unwrap_or(&white);
     let material = job.gbuffer.material.as_ref().unwrap_or(&no_material);
     let batches = capsules.div_ceil(tiles::BATCH).max(1);
+    let mut recorded_pairs = 0;
     for index in 0..batches {
         let (writes, target) = match output {
             _ if index + 1 < batches => {
@@ -68,6 +69,14 @@ pub(super) fn record(
         let kernel = gpu.kernel(name, &prelude);
         let batch = index * tiles::BATCH..capsules.min((index + 1) * tiles::BATCH);
         for band in job.bands(tiles::band_rows(gpu, job.size.x, batch.len())) {
+            let pairs = u64::from(job.size.x) * u64::from(band.1) * batch.len() as u64;
+            // Bands that only their memory keeps small share a submission.
+            if recorded_pairs + pairs > gpu.portion(tiles::BAND_PAIRS) {
+                let rows_done = f64::from(band.0) / f64::from(job.size.y);
+                recorder.split((f64::from(index) + rows_done) / f64::from(batches))?;
+                recorded_pairs = 0;
+            }
+            recorded_pairs += pairs;
             let level = tiles::cull(recorder, scratch, job, band, batch.clone());
             job.dispatch(
                 recorder,
@@ -85,8 +94,6 @@ pub(super) fn record(
                 ],
                 UVec2::new(level.tiles.x.div_ceil(4), level.tiles.y),
             );
-            let rows_done = f64::from(band.0 + band.1) / f64::from(job.size.y);
-            recorder.split((f64::from(index) + rows_done) / f64::from(batches))?;
         }
         earlier.visibility = Some(target);
     }

@@ -13,8 +13,8 @@ const SLICE_WORDS: [u32; 3] = [BATCH / 32, 16, 1];
 /// The capsules in a batch and the smallest tiles in a band. Their masks fill 128 MiB.
 pub(super) const BATCH: u32 = 4096;
 const BAND_TILES: u32 = 131_072;
-/// The pairs of pixel and capsule in a band, should no capsule be culled.
-const BAND_PAIRS: u64 = 1 << 35;
+/// The pairs of pixel and capsule in a band or a submission, should no capsule be culled.
+pub(super) const BAND_PAIRS: u64 = 1 << 35;
 
 /// The visibility errs by at most `exp(-L) (RELATIVE L + ABSOLUTE)`, which stays under 0.0034.
 const RELATIVE_ALLOWANCE: f32 = 0.007;
