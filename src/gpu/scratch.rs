@@ -2,15 +2,21 @@
 
 use super::{Gpu, Texture};
 use crate::Result;
+use bytemuck::Pod;
 use glam::{UVec2, UVec3};
 use std::collections::HashMap;
 use wgpu::{BufferUsages, TextureFormat};
+
+/// Past this many, the uniforms are dropped: those of a grid that moves are never asked for again.
+const MOST_UNIFORMS: usize = 512;
 
 /// Buffers and textures by label. Each holds whatever its last use left in it.
 #[derive(Default)]
 pub(crate) struct Scratch {
     buffers: HashMap<String, wgpu::Buffer>,
     textures: HashMap<String, Texture>,
+    /// By their contents.
+    uniforms: HashMap<Vec<u8>, wgpu::Buffer>,
 }
 
 impl Scratch {
@@ -22,6 +28,15 @@ impl Scratch {
             self.buffers.insert(label.to_owned(), gpu.buffer(label, bytes, usage));
         }
         self.buffers[label].clone()
+    }
+
+    /// A uniform buffer that holds `value`. A job that repeats uploads none of them again.
+    pub fn uniform<T: Pod>(&mut self, gpu: &Gpu, label: &str, value: &T) -> wgpu::Buffer {
+        if self.uniforms.len() >= MOST_UNIFORMS {
+            self.uniforms.clear();
+        }
+        let kept = self.uniforms.entry(bytemuck::bytes_of(value).to_vec());
+        kept.or_insert_with(|| gpu.uniform(label, value)).clone()
     }
 
     /// A 2D texture of this size. A label always goes with the same format.

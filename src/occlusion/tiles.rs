@@ -102,6 +102,7 @@ pub(super) fn cull(
             fade: job.fade,
             padding: 0,
         };
+        let uniform = scratch.uniform(gpu, "tile level", &uniform);
         let count = u64::from(tiles.element_product());
         let mut buffer = |name: &str, bytes: u64| {
             scratch.buffer(gpu, &format!("tile {name} {level}"), count * bytes)
@@ -109,7 +110,7 @@ pub(super) fn cull(
         Level {
             tiles,
             slices,
-            uniform: gpu.uniform("tile level", &uniform),
+            uniform,
             bounds: buffer("bounds", BOUNDS_BYTES),
             folds: buffer("folds", FOLD_BYTES * u64::from(slices)),
             masks: buffer("masks", 8 * u64::from(words)),

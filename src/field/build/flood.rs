@@ -64,7 +64,7 @@ pub(super) fn record(
     gpu.check()?;
 
     for slab in voxelize::slabs(gpu, &target.info, true) {
-        let uniform = gpu.uniform("slab of nodes", &slab);
+        let uniform = scratch.uniform(gpu, "slab of nodes", &slab);
         voxelize::record(recorder, scratch, scene, &uniform, &marks)?;
         let threads = nodes.with_z(slab.end_layer - slab.first_layer);
         recorder.dispatch(
@@ -82,7 +82,7 @@ pub(super) fn record(
             FloodStep { nodes, jump_bits, steps: voxelize::steps(grid), run, padding: [0; 2] };
         let (jump, spans) = (UVec3::splat(1 << jump_bits), UVec3::new(2, 2, run) << jump_bits);
         let threads = nodes / spans * jump + (nodes % spans).min(jump);
-        let step = gpu.uniform("flood step", &step);
+        let step = scratch.uniform(gpu, "flood step", &step);
         recorder.dispatch(
             &gpu.kernel(FLOOD, ""),
             &[&step, &points, &spare],
@@ -95,7 +95,7 @@ pub(super) fn record(
     }
 
     for slab in voxelize::slabs(gpu, &target.info, false) {
-        let uniform = gpu.uniform("slab of voxels", &slab);
+        let uniform = scratch.uniform(gpu, "slab of voxels", &slab);
         voxelize::record(recorder, scratch, scene, &uniform, &marks)?;
         let threads = grid.dims.with_z(slab.end_layer.div_ceil(2) - slab.first_layer / 2);
         recorder.dispatch(

@@ -80,10 +80,10 @@ pub(super) fn record(
         scratch.buffer(gpu, "fitted nodes", FITTED_BYTES * u64::from(inner_records(count)));
     let [mut entries, mut spare] = ["sort entries", "second sort entries"]
         .map(|label| scratch.buffer(gpu, label, 8 * u64::from(count)));
-    let step = |level| {
+    let mut step = |level| {
         let step =
             TreeStep { dims, triangles: count, instances: scene.instances, level, padding: [0; 2] };
-        gpu.uniform("tree step", &step)
+        scratch.uniform(gpu, "tree step", &step)
     };
     let [placed, indices, positions] = &scene.buffers;
 

@@ -6,6 +6,7 @@ use crate::gpu::{Binding, Gpu, Recorder, Scratch};
 use crate::model::{FieldInfo, Grid};
 use bytemuck::{Pod, Zeroable};
 use glam::UVec3;
+use wgpu::BufferUsages;
 
 pub(super) const PASS: &str = "proxy_voxelize";
 
@@ -95,11 +96,11 @@ pub(super) fn record(
         let triangles = BATCH.min(scene.triangles - first_triangle);
         // New counters cost the GPU less than clearing old ones between passes.
         let [lengths, groups] = ["queue lengths", "groups for large triangles"]
-            .map(|label| gpu.storage(label, &[0_u32; 3]));
+            .map(|label| gpu.buffer(label, 12, BufferUsages::STORAGE | BufferUsages::INDIRECT));
         for (is_queued, later) in [(0, &groups), (1, &unused)] {
             let batch =
                 VoxelizeBatch { first_triangle, triangles, instances: scene.instances, is_queued };
-            let batch = gpu.uniform("voxelize batch", &batch);
+            let batch = scratch.uniform(gpu, "voxelize batch", &batch);
             let bindings: [&dyn Binding; 9] =
                 [placed, indices, positions, slab, &batch, marks, &queue, &lengths, later];
             match is_queued {

@@ -104,7 +104,7 @@ pub(super) fn record(
     // The turns that a block needs grow with the root of the count, and a group is far less efficient.
     let budget = (4 * tree.count.isqrt()).clamp(1024, 16_000);
     // Runs on a range of blocks, or of stragglers; on all stragglers if there is no range.
-    let dispatch = |recorder: &mut Recorder, together: bool, range: Option<[u32; 2]>| {
+    let mut dispatch = |recorder: &mut Recorder, together: bool, range: Option<[u32; 2]>| {
         let [first, end] = range.unwrap_or([0, u32::MAX]);
         let walk = Walk {
             dims: grid.dims,
@@ -120,7 +120,7 @@ pub(super) fn record(
             padding: [0; 3],
         };
         let (name, prelude) = goal.pass(together);
-        let (kernel, walk) = (gpu.kernel(name, &prelude), gpu.uniform("walk", &walk));
+        let (kernel, walk) = (gpu.kernel(name, &prelude), scratch.uniform(gpu, "walk", &walk));
         let later = if together { &unused } else { &groups };
         let mut bindings: Vec<&dyn Binding> =
             vec![&walk, &tree.triangles, &tree.boxes, &stragglers, later, &target.texture];
