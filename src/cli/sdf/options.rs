@@ -3,7 +3,7 @@
 use proxyocc::formats::scene::{self, SceneFile, SceneOptions};
 use proxyocc::model::{Extent, Grid, ProxyOverrides, Scene, Up};
 use proxyocc::proxy::ProxySettings;
-use proxyocc::{Result, field};
+use proxyocc::{Result, bail, field};
 use rayon::prelude::*;
 use std::path::PathBuf;
 
@@ -57,6 +57,16 @@ impl FieldArgs {
     pub fn scene_options(&self) -> SceneOptions {
         SceneOptions { up: self.up, animation: self.animation.clone() }
     }
+
+    /// Refuses `--animation` if no file of `input` has any.
+    pub fn check_animation(&self, input: &Input) -> Result<()> {
+        match &self.animation {
+            Some(name) if !input.is_animated => {
+                bail!("there is no animation `{name}`; the scene has none")
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 /// The scenes of a command line as one.
@@ -65,6 +75,7 @@ pub struct Input {
     pub settings: ProxySettings,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
+    is_animated: bool,
 }
 
 impl Input {
@@ -85,13 +96,19 @@ impl Input {
         defaults: ProxySettings,
         flags: &ProxyOverrides,
     ) -> Result<Self> {
-        let mut all = Self { scene: Scene::default(), settings: defaults, files: Vec::new() };
+        let mut all = Self {
+            scene: Scene::default(),
+            settings: defaults,
+            files: Vec::new(),
+            is_animated: false,
+        };
         for part in parts {
-            let SceneFile { scene, proxy, files } = part?;
+            let SceneFile { scene, proxy, files, is_animated } = part?;
             let settings = &mut all.settings;
             proxy.apply(&mut settings.field, &mut settings.track)?;
             all.scene.append(scene);
             all.files.extend(files);
+            all.is_animated |= is_animated;
         }
         all.settings = all.settings.with(flags)?;
         if !all.scene.instances.is_empty() {

@@ -7,9 +7,11 @@ mod obj;
 mod ply;
 mod polygon;
 mod stl;
+mod timeline;
 mod words;
 
 pub use json::schema;
+pub use timeline::Timeline;
 
 use super::file;
 use crate::model::rig::Rig;
@@ -25,8 +27,8 @@ use std::path::{Path, PathBuf};
 pub struct SceneOptions {
     /// The world's up axis.
     pub up: Up,
-    /// The name or index of an animation. Without one, [`read_rig`] takes the file's first and
-    /// [`read`] takes none.
+    /// The name or index of an animation. Without one, [`read_rig`] and [`read_timeline`] take each
+    /// file's first, and [`read`] takes none. A file that has no animations stands still.
     pub animation: Option<String>,
 }
 
@@ -39,6 +41,8 @@ pub struct SceneFile {
     pub proxy: ProxyOverrides,
     /// Every file that was read, the outermost first.
     pub files: Vec<PathBuf>,
+    /// Whether any part of it was posed by an animation.
+    pub is_animated: bool,
 }
 
 /// A rig as it was read.
@@ -75,7 +79,12 @@ pub fn read(path: &Path, options: &SceneOptions) -> Result<SceneFile> {
 
 /// Like [`read`], for one moment of a changing scene, whose `instances` may be empty.
 pub fn read_frame(path: &Path, options: &SceneOptions) -> Result<SceneFile> {
-    Assembly::read(path, options)
+    Assembly::read(path, options, false)?.at(0.0)
+}
+
+/// Like [`read_frame`], for every moment of the animations in a scene.
+pub fn read_timeline(path: &Path, options: &SceneOptions) -> Result<Timeline> {
+    Assembly::read(path, options, true)
 }
 
 /// Reads a glTF file with one of its animations. Any other scene gives a rig that stands still.
@@ -93,7 +102,13 @@ pub fn read_frame(path: &Path, options: &SceneOptions) -> Result<SceneFile> {
 /// ```
 pub fn read_rig(path: &Path, options: &SceneOptions) -> Result<RigFile> {
     if let Ok(Format::Gltf) = Format::of(path) {
-        return in_file(path, || gltf::read(path, options, true));
+        return in_file(path, || {
+            let file = gltf::read(path, options, true)?;
+            if let (Some(name), None) = (&options.animation, &file.rig.data().animation) {
+                bail!("there is no animation `{name}`; the file has none");
+            }
+            Ok(file)
+        });
     }
     let SceneFile { scene, files, .. } = read(path, options)?;
     Ok(RigFile { rig: in_file(path, || scene.try_into())?, files })

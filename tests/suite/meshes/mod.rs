@@ -4,7 +4,7 @@ mod animation;
 mod fields;
 mod fit;
 mod fuzz;
-mod glb;
+pub mod glb;
 mod gltf;
 mod json;
 mod obj;

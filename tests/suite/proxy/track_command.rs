@@ -90,6 +90,33 @@ fn an_animation_is_tracked_within_the_threshold() {
 }
 
 #[test]
+fn a_character_moves_in_the_scene_that_places_it() {
+    let (scratch, walker) = (Scratch::new(), fixture("meshes/walker.glb"));
+    scratch.write("prop.glb", crate::meshes::glb::Glb::tetrahedron().bytes());
+    let placed = json!({
+        "meshes": { "hero": { "file": walker }, "prop": { "file": "prop.glb" } },
+        "instances": [{ "mesh": "prop" }, { "mesh": "hero", "translation": [2, 0, 0] }],
+    });
+    scratch.write("s.3.json", placed.to_string());
+    let options = scene::SceneOptions { animation: Some("Wave".into()), ..Default::default() };
+    let rig = scene::read_rig(walker.as_ref(), &options).unwrap().rig;
+    let mut expected = rig.scene_at(0.75).unwrap();
+    expected.instances.iter_mut().for_each(|part| part.world_from_mesh.translation.x += 2.0);
+    expected.append(scene::read(&scratch.path("prop.glb"), &options).unwrap().scene);
+    for (name, frames) in [("s.#.json", 1), ("s.3.json", rig.frame_count(4.0))] {
+        let options = "--animation Wave --fps 4 --motion 0 --exact --resolution 24";
+        let summary = track(&scratch, &format!("{name} -o f.#.ktx2 {options}"));
+        assert_eq!(summary["frames"].as_array().unwrap().len(), frames);
+        let field = field::read(&scratch.path("f.3.ktx2")).unwrap();
+        assert!(oracle::errors(&field, &expected, 2000).0 < 0.001, "{name}");
+    }
+    for command in ["build", "track"] {
+        let line = format!("sdf {command} prop.glb -o f.ktx2 --animation Wave");
+        scratch.refuses(&words(&line), &["`Wave`", "the scene has none"]);
+    }
+}
+
+#[test]
 fn nodes_and_morphs_move_the_field_and_only_morphs_upload_a_mesh() {
     let scratch = shot(&[0.0]);
     // A triangle and its morph target; key times; a node's places; its morph weights.

@@ -5,11 +5,11 @@ use crate::cli::sdf::options::Input;
 use crate::cli::sdf::{export, info, while_reading};
 use crate::cli::{Console, DeviceArgs, device};
 use proxyocc::formats::frames::Pattern;
-use proxyocc::formats::scene::{self, RigFile, SceneFile, SceneOptions};
+use proxyocc::formats::scene::{self, SceneFile, SceneOptions, Timeline};
 use proxyocc::formats::{field, file};
-use proxyocc::model::{Field, FieldInfo, ProxyOverrides};
+use proxyocc::model::{Field, FieldInfo};
 use proxyocc::proxy::{ProxySettings, SceneProxy};
-use proxyocc::{Error, Result, ensure, gpu::Gpu, in_file};
+use proxyocc::{Error, Result, ensure, gpu::Gpu};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
@@ -18,38 +18,30 @@ use std::time::Instant;
 /// One `SCENE` of the command line.
 enum Source {
     Sequence(Pattern),
-    Animation(PathBuf, Box<RigFile>),
-    Still(Box<SceneFile>),
+    File(Timeline),
 }
 
 impl Source {
     fn open(path: &Path, options: &SceneOptions) -> Result<Self> {
         let pattern = Pattern::new(path);
-        Ok(if pattern.is_sequence() {
-            Self::Sequence(pattern)
-        } else if matches!(file::extension(path).as_str(), "gltf" | "glb") {
-            Self::Animation(path.to_owned(), scene::read_rig(path, options)?.into())
-        } else {
-            Self::Still(scene::read_frame(path, options)?.into())
+        Ok(match pattern.is_sequence() {
+            true => Self::Sequence(pattern),
+            false => Self::File(scene::read_timeline(path, options)?),
         })
     }
 
     fn at(&self, frame: i64, fps: f64, options: &SceneOptions) -> Result<SceneFile> {
+        let time = frame as f64 / fps;
         match self {
-            Self::Sequence(pattern) => scene::read_frame(&pattern.at(frame), options),
-            Self::Animation(path, file) => Ok(SceneFile {
-                scene: in_file(path, || file.rig.scene_at(frame as f64 / fps))?,
-                proxy: ProxyOverrides::default(),
-                files: file.files.clone(),
-            }),
-            Self::Still(file) => Ok((**file).clone()),
+            Self::Sequence(pattern) => scene::read_timeline(&pattern.at(frame), options)?.at(time),
+            Self::File(timeline) => timeline.at(time),
         }
     }
 }
 
 /// The frames that any sequence has, or else those of the longest animation.
 fn all_frames(sources: &[Source], fps: f64) -> Result<Vec<i64>> {
-    let (mut found, mut animated) = (Vec::new(), vec![0]);
+    let (mut found, mut animated) = (Vec::new(), Vec::new());
     for source in sources {
         match source {
             Source::Sequence(pattern) => {
@@ -57,10 +49,7 @@ fn all_frames(sources: &[Source], fps: f64) -> Result<Vec<i64>> {
                 ensure!(!frames.is_empty(), "no file matches {}", pattern.path().display());
                 found.extend(frames);
             }
-            Source::Animation(path, file) => {
-                animated.extend(in_file(path, || file.rig.frames(fps))?)
-            }
-            Source::Still(_) => {}
+            Source::File(timeline) => animated.extend(timeline.frames(fps)?),
         }
     }
     let mut frames = if found.is_empty() { animated } else { found };
@@ -105,6 +94,10 @@ impl<'a> Shot<'a> {
         defaults.track.interval = 0.0;
         let parts = self.sources.iter().map(|source| source.at(frame, self.args.fps, &options));
         let input = Input::join(parts, defaults, &self.args.overrides())?;
+        // A character may be absent from some frames of a sequence.
+        if self.sources.iter().all(|source| matches!(source, Source::File(_))) {
+            self.args.options.check_animation(&input)?;
+        }
         file::check_distinct(&input.files, field::files_written(&self.output.at(frame)))?;
         Ok(input)
     }

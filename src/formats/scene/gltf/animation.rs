@@ -5,21 +5,21 @@ use super::buffers::Buffers;
 use super::document::{self, Channel, Document, Target, entry};
 use crate::formats::scene::at;
 use crate::model::rig::{Animation, Property, Track};
-use crate::{Result, bail, ensure};
-
-fn name(document: &Document, index: usize) -> String {
-    document.animations[index].name.clone().unwrap_or_else(|| index.to_string())
-}
+use crate::{Error, Result};
 
 /// The animation with this name, or else with this index.
 pub(super) fn find(document: &Document, wanted: &str) -> Result<usize> {
-    let names = Vec::from_fn(document.animations.len(), |i| name(document, i));
-    ensure!(!names.is_empty(), "there is no animation `{wanted}`; the file has none");
-    let by_index = wanted.parse().ok().filter(|&index| index < names.len());
-    match names.iter().position(|name| name == wanted).or(by_index) {
-        Some(index) => Ok(index),
-        None => bail!("there is no animation `{wanted}`; the file has {}", names.join(", ")),
-    }
+    let all = &document.animations;
+    let by_name = all.iter().position(|animation| animation.name.as_deref() == Some(wanted));
+    by_name.or(wanted.parse().ok().filter(|&index| index < all.len())).ok_or_else(|| {
+        let names = Vec::from_fn(all.len(), |index| {
+            all[index].name.clone().unwrap_or_else(|| format!("an unnamed one at index {index}"))
+        });
+        Error::invalid(format!(
+            "there is no animation `{wanted}`; the file has {}",
+            names.join(", ")
+        ))
+    })
 }
 
 pub(super) fn read(buffers: &Buffers, index: usize) -> Result<Animation> {
@@ -29,7 +29,7 @@ pub(super) fn read(buffers: &Buffers, index: usize) -> Result<Animation> {
         let track = track(buffers, animation, channel);
         tracks.extend(track.map_err(at(format_args!("animations[{index}].channels[{number}]")))?);
     }
-    Ok(Animation { name: name(buffers.document, index), tracks })
+    Ok(Animation { name: animation.name.clone().unwrap_or_else(|| index.to_string()), tracks })
 }
 
 /// The track, unless the channel changes something that is not geometry.

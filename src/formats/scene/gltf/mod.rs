@@ -29,8 +29,9 @@ pub(super) fn read(path: &Path, options: &SceneOptions, animate: bool) -> Result
         document.scenes.clear();
     }
     let chosen = match &options.animation {
+        _ if document.animations.is_empty() => None,
         Some(name) => Some(animation::find(&document, name)?),
-        None => (animate && !document.animations.is_empty()).then_some(0),
+        None => animate.then_some(0),
     };
     let world_from_root = options.up.world_from_gltf();
     let mut data = RigData { world_from_root, nodes: nodes(&document)?, ..RigData::default() };
