@@ -5,7 +5,7 @@ use crate::field::{oracle, shapes};
 use crate::support::run::{Scratch, fixture};
 use proxyocc::formats::{field, scene};
 use serde_json::{Value, json};
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -236,18 +236,38 @@ impl Drop for Watch {
     }
 }
 
-#[test]
-fn a_watch_follows_edits_and_outlives_half_saved_files() {
-    let scratch = shot(&[0.0]);
-    let mut command =
-        scratch.command(&["sdf", "track", "shot.0001.json", "-o", "f.ktx2", "--watch"]);
+/// Starts a watch, with a way to wait for a word on its stderr and get the lines before.
+fn watch(scratch: &Scratch, line: &str) -> (Watch, impl Fn(&str) -> Vec<String> + use<>) {
+    let mut command = scratch.command(&words(&format!("sdf track {line} --watch")));
     let mut watch = Watch(command.stderr(Stdio::piped()).spawn().unwrap());
     let (sender, lines) = mpsc::channel();
     let stderr = BufReader::new(watch.0.stderr.take().unwrap());
     std::thread::spawn(move || stderr.lines().try_for_each(|line| sender.send(line.ok()?).ok()));
-    let wait_for = |word: &str| {
-        while !lines.recv_timeout(Duration::from_secs(120)).expect(word).contains(word) {}
-    };
+    (watch, move |word| {
+        let next = || lines.recv_timeout(Duration::from_secs(120)).expect(word);
+        std::iter::repeat_with(next).take_while(|line| !line.contains(word)).collect()
+    })
+}
+
+#[test]
+fn a_watch_takes_no_part_of_an_obj_that_is_saved_slowly() {
+    let scratch = Scratch::new();
+    let mut file = std::fs::File::create(scratch.write("a.obj", "")).unwrap();
+    let (_watch, wait_for) = watch(&scratch, "a.obj -o f.#.ktx2 --resolution 16");
+    wait_for("the file is empty");
+    for piece in ["v 0 0 0\nv 1 0 0\nv 0", " 1 0\nv 0 0 1\nf 1 2 3\n", "f 1 2", " 4\n"] {
+        file.write_all(piece.as_bytes()).unwrap();
+        std::thread::sleep(Duration::from_millis(150));
+    }
+    let before = wait_for("wrote f.1.ktx2");
+    assert!(!before.concat().contains("keeping the last field"), "{before:?}");
+    assert_shows(&scratch, "f.1.ktx2", "a.obj");
+}
+
+#[test]
+fn a_watch_follows_edits_and_outlives_half_saved_files() {
+    let scratch = shot(&[0.0]);
+    let (_watch, wait_for) = watch(&scratch, "shot.0001.json -o f.ktx2");
     let lands = || {
         wait_for("wrote f.ktx2");
         assert_shows(&scratch, "f.ktx2", "shot.0001.json");

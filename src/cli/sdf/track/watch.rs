@@ -19,6 +19,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 /// The time between two looks at the files. One is read once it has stayed the same for that long.
 const POLL: Duration = Duration::from_millis(40);
+/// How long an OBJ file must stay the same: with no count and no end mark, a part reads as a whole.
+const OBJ_REST: Duration = Duration::from_secs(1);
 /// The time between two tries at a scene that failed: it may wait for a file that we know not of.
 const RETRY: Duration = Duration::from_secs(1);
 
@@ -31,7 +33,8 @@ fn stamp(path: &Path) -> Stamp {
 
 /// The files of the scene, and whether they need reading.
 struct Files {
-    stamps: BTreeMap<PathBuf, Stamp>,
+    /// Each file's stamp, and when that was last seen to change.
+    stamps: BTreeMap<PathBuf, (Stamp, Option<Instant>)>,
     due: Option<Instant>,
     /// The error that was printed last, unless a scene has been taken since.
     failure: Option<String>,
@@ -40,12 +43,18 @@ struct Files {
 impl Files {
     /// Whether the files have changed and then come to rest.
     fn are_due(&mut self) -> bool {
-        for (path, known) in &mut self.stamps {
+        for (path, (known, changed)) in &mut self.stamps {
             if std::mem::replace(known, stamp(path)) != *known {
-                self.due = Some(Instant::now() + POLL);
+                (self.due, *changed) = (Some(Instant::now()), Some(Instant::now()));
             }
         }
-        self.due.take_if(|due| *due <= Instant::now()).is_some()
+        let rest = |path: &Path| if file::extension(path) == "obj" { OBJ_REST } else { POLL };
+        self.have_rested(rest) && self.due.take_if(|due| *due <= Instant::now()).is_some()
+    }
+
+    fn have_rested(&self, rest: impl Fn(&Path) -> Duration) -> bool {
+        let mut files = self.stamps.iter();
+        files.all(|(path, (_, changed))| changed.is_none_or(|then| then.elapsed() >= rest(path)))
     }
 
     /// Watches `paths` from now on. A new one may have changed since it was read, so it is due again.
@@ -54,18 +63,20 @@ impl Files {
         for path in paths {
             let known = before.get(path).copied().unwrap_or_else(|| {
                 self.due = Some(Instant::now() + POLL);
-                stamp(path)
+                (stamp(path), None)
             });
             self.stamps.insert(path.clone(), known);
         }
     }
 
+    /// A save that is still going on fails in a new way each time, so only a lasting error is printed.
     fn fail(&mut self, error: &Error, console: &Console) {
         let message = error.to_string();
-        if self.failure.as_ref() != Some(&message) {
+        if self.have_rested(|_| RETRY) && self.failure.as_ref() != Some(&message) {
             console.note(format_args!("{message}; keeping the last field until the next save"));
+            self.failure = Some(message);
         }
-        (self.due, self.failure) = (Some(Instant::now() + RETRY), Some(message));
+        self.due = Some(Instant::now() + RETRY);
     }
 }
 
@@ -89,7 +100,7 @@ pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console
     }
     file::check_distinct(&args.scenes, field::files_written(&output.at(1)))?;
     let (gpu, proxy) = args.open(device, console)?;
-    let stamps = args.scenes.iter().map(|path| (path.clone(), stamp(path))).collect();
+    let stamps = args.scenes.iter().map(|path| (path.clone(), (stamp(path), None))).collect();
     let started = Instant::now();
     let mut files = Files { stamps, due: Some(started), failure: None };
     console.note("watching; stop with Ctrl+C");
