@@ -138,6 +138,9 @@ pub struct FieldInfo {
     pub exact: bool,
 }
 
+/// What a field holds, in voxels, if there is no surface in its grid.
+pub const NO_SURFACE: f64 = 1e15;
+
 /// A distance field in main memory.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {

@@ -15,7 +15,7 @@ mod settings;
 pub use aabb::Aabb;
 pub use capsule::Capsule;
 pub use gbuffer::{GBuffer, Geometry, PixelRays};
-pub use grid::{Extent, Field, FieldInfo, Grid};
+pub use grid::{Extent, Field, FieldInfo, Grid, NO_SURFACE};
 pub use image::{Channel, Image, Samples, Window, Windows};
 pub use scene::{Instance, Mesh, Scene, Up};
 pub use settings::{FieldSettings, ProxyOverrides, TrackSettings};

@@ -90,6 +90,8 @@ pub fn files_written(path: &Path) -> Vec<PathBuf> {
 /// ```
 pub fn write(path: &Path, field: &Field, half: bool) -> Result<()> {
     check_output(path, half)?;
+    let blank = if half { samples::blank_for_half(field) } else { None };
+    let field = blank.as_ref().unwrap_or(field);
     in_file(path, || samples::check(field, half))?;
     let format = Format::of(path)?;
     let info = FieldInfo { exact: field.info.exact && !half, ..field.info };

@@ -1,6 +1,6 @@
 //! The run of little-endian floats that follows the header in every volume format.
 
-use crate::model::{Field, FieldInfo};
+use crate::model::{Field, FieldInfo, NO_SURFACE};
 use crate::{Error, Result, bail, ensure};
 use glam::UVec3;
 use half::{f16, slice::HalfFloatSliceExt};
@@ -94,6 +94,15 @@ impl Stored {
         self.file.read_exact(bytemuck::cast_slice_mut(&mut values))?;
         Ok(values)
     }
+}
+
+/// A field with no surface, as far from one as half floats can say; `None` for any other field.
+pub(super) fn blank_for_half(field: &Field) -> Option<Field> {
+    let (least, most) = ((0.5 * NO_SURFACE * field.info.grid.voxel) as f32, f16::MAX.to_f32());
+    field.values.iter().all(|value| value.abs() >= least).then(|| Field {
+        info: field.info,
+        values: field.values.iter().map(|value| value.clamp(-most, most)).collect(),
+    })
 }
 
 /// Refuses a field that does not fill its grid, or that half floats would spoil.

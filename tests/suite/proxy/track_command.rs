@@ -207,6 +207,19 @@ fn an_empty_frame_gets_a_field_with_no_surface_and_the_shot_goes_on() {
 }
 
 #[test]
+fn a_fixed_grid_that_geometry_has_left_fits_half_floats() {
+    let scratch = shot(&[0.0, 30.0, 0.0]);
+    for (options, export) in [("--half", ""), ("", " --half")] {
+        let options = format!("--bounds -2,-2,-2,2,2,2 {options}");
+        track(&scratch, format!("shot.####.json -o f.#.ktx2 {options}").trim());
+        scratch.exits(0, &words(&format!("sdf export f.2.ktx2 -o half.npy{export}")));
+        let stored = field::read(&scratch.path("half.npy")).unwrap();
+        assert!(stored.values.iter().all(|&distance| distance == 65504.0));
+        assert!(!is_blank(&scratch, "f.3.ktx2"));
+    }
+}
+
+#[test]
 fn bad_shots_are_refused() {
     let scratch = shot(&[0.0, 1.0, 2.0]);
     scratch.write("shot.0003.json", "{\"meshes\":");

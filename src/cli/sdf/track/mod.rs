@@ -11,7 +11,7 @@ use proxyocc::formats::field;
 use proxyocc::formats::frames::{FrameList, Pattern};
 use proxyocc::glam::DVec3;
 use proxyocc::gpu::Gpu;
-use proxyocc::model::{Aabb, Field, FieldInfo, Grid, ProxyOverrides};
+use proxyocc::model::{Aabb, Field, FieldInfo, Grid, NO_SURFACE, ProxyOverrides};
 use proxyocc::proxy::{ProxySettings, SceneProxy, Tick};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -68,17 +68,6 @@ impl Args {
         ProxyOverrides { interval, motion, refit, ..self.options.overrides() }
     }
 
-    /// The field of a scene with nothing in it, on the last grid. If there has been none, any will do.
-    fn blank(&self, grid: Option<Grid>, settings: &ProxySettings) -> Result<Field> {
-        let unit = || settings.grid_around(Aabb { min: DVec3::ZERO, max: DVec3::ONE });
-        let grid = grid.map_or_else(unit, Ok)?;
-        // What a build stores in a grid that holds no surface, or as near as a half float gets.
-        let most = if self.options.half { half::f16::MAX.to_f32() } else { f32::MAX };
-        let values = vec![most.min((1e15 * grid.voxel) as f32); grid.voxel_count()];
-        let info = FieldInfo { grid, signed: settings.field.signed, exact: settings.field.exact };
-        Ok(Field { info, values })
-    }
-
     /// Opens the device, and starts tracking on it.
     fn open(&self, device: &DeviceArgs, console: &Console) -> Result<(Gpu, SceneProxy)> {
         let gpu = device.open(console)?;
@@ -87,6 +76,15 @@ impl Args {
         proxy.track();
         Ok((gpu, proxy))
     }
+}
+
+/// The field of a scene with nothing in it, on the last grid. If there has been none, any will do.
+fn blank(grid: Option<Grid>, settings: &ProxySettings) -> Result<Field> {
+    let unit = || settings.grid_around(Aabb { min: DVec3::ZERO, max: DVec3::ONE });
+    let grid = grid.map_or_else(unit, Ok)?;
+    let values = vec![(NO_SURFACE * grid.voxel) as f32; grid.voxel_count()];
+    let info = FieldInfo { grid, signed: settings.field.signed, exact: settings.field.exact };
+    Ok(Field { info, values })
 }
 
 /// Prints what a tick looked at, decided and spent, and gives the same for the summary.

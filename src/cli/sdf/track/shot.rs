@@ -138,7 +138,7 @@ impl<'a> Shot<'a> {
                 waiting.push(frame);
                 continue;
             }
-            let blank = || self.args.blank(grid, &input.settings).map(Arc::new);
+            let blank = || super::blank(grid, &input.settings).map(Arc::new);
             let fetch = || match proxy.field() {
                 Some(field) => console.time("download", || field.download(gpu).map(Arc::new)),
                 None => blank(),

@@ -139,7 +139,7 @@ pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console
             }
             if tick.landed || is_empty && number == 1 {
                 describe_landed(&proxy, input, &mut in_flight, console)?;
-                let blank = || args.blank(grid, &input.settings);
+                let blank = || super::blank(grid, &input.settings);
                 let field = proxy.field().map_or_else(blank, |field| field.download(&gpu))?;
                 let path = output.at(number);
                 let mut written = export::write(&path, &field, args.options.half, console)?;
