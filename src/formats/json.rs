@@ -2,8 +2,12 @@
 
 use super::file;
 use crate::{Error, Result};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use std::{io::Write, path::Path};
+
+/// A list of which only the length is kept, so that one past a limit takes no memory.
+pub(super) type Counted = Vec<IgnoredAny>;
 
 /// Parses `text`. An error names the key, the line and the column.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {

@@ -2,6 +2,7 @@
 
 use super::{file, json};
 use crate::Result;
+use crate::model::limits;
 use crate::model::query::{Answers, Queries, Ray, Segment};
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -24,6 +25,14 @@ struct QueriesFile {
     segments: Vec<SegmentEntry>,
     /// The bias of rays and segments that have none, in world units; 1.5 voxels if left out.
     bias: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Counts {
+    points: json::Counted,
+    rays: json::Counted,
+    segments: json::Counted,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -58,6 +67,10 @@ pub fn read(path: &Path) -> Result<Queries> {
             !text.trim_start().starts_with('['),
             "queries are an object; write a list of points as {{\"points\": [...]}}"
         );
+        if text.len() > limits::QUERIES * "[0,0,0]".len() {
+            let Counts { points, rays, segments } = json::parse(text)?;
+            Queries::check_count(points.len() + rays.len() + segments.len())?;
+        }
         let QueriesFile { points, rays, segments, bias } = json::parse(text)?;
         let ray = |entry: RayEntry| Ray {
             origin: entry.origin.into(),

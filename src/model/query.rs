@@ -66,8 +66,7 @@ pub struct Queries {
 impl Queries {
     /// Refuses a batch that is past the limit, or holds a query that has no answer.
     pub fn check(&self) -> Result<()> {
-        let count = self.points.len() + self.rays.len() + self.segments.len();
-        ensure!(count <= limits::QUERIES, "{count} queries; the limit is {}", limits::QUERIES);
+        Self::check_count(self.points.len() + self.rays.len() + self.segments.len())?;
         check_bias(self.bias)?;
         each("points", &self.points, |point| check_position("the point", *point))?;
         each("rays", &self.rays, |ray| {
@@ -85,6 +84,11 @@ impl Queries {
             check_position("`b`", segment.b)?;
             check_bias(segment.bias)
         })
+    }
+
+    pub(crate) fn check_count(count: usize) -> Result<()> {
+        ensure!(count <= limits::QUERIES, "{count} queries; the limit is {}", limits::QUERIES);
+        Ok(())
     }
 }
 

@@ -142,3 +142,17 @@ fn a_lost_device_is_an_error() {
         .and_then(|field| field.download(&gpu));
     std::assert_matches!(built, Err(proxyocc::Error::Gpu(_)));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_list_past_its_limit_is_refused_without_being_held() {
+    let scratch = Scratch::new();
+    let instances = vec![r#"{"mesh":"a"}"#; 2_200_000].join(",");
+    scratch.write("a.json", format!(r#"{{"meshes": {{}}, "instances": [{instances}]}}"#));
+    let (code, stderr) = limited(
+        &scratch,
+        "export RAYON_NUM_THREADS=2; ulimit -v 800000",
+        &["sdf", "build", "a.json", "--dry-run"],
+    );
+    assert!(code == Some(2) && stderr.contains("2200000 instances; the limit"), "{stderr}");
+}

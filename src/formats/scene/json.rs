@@ -1,9 +1,9 @@
 //! Meshes and scenes in JSON.
 
-use super::at;
+use super::{at, check_totals};
 use crate::formats::json;
 use crate::model::rig::Trs;
-use crate::model::{FieldSettings, Mesh, ProxyOverrides, TrackSettings};
+use crate::model::{FieldSettings, Mesh, ProxyOverrides, TrackSettings, limits};
 use crate::{Result, bail, ensure};
 use glam::{DAffine3, DMat4, DVec3, DVec4};
 use schemars::JsonSchema;
@@ -26,6 +26,11 @@ struct SceneFile {
     instances: Option<Vec<InstanceEntry>>,
     /// Settings for the field of this scene.
     proxy: Option<ProxyOverrides>,
+}
+
+#[derive(Deserialize)]
+struct Counts {
+    instances: Option<json::Counted>,
 }
 
 /// A `file`, or `positions` and `triangles`.
@@ -83,6 +88,12 @@ pub(super) struct Placement {
 }
 
 pub(super) fn parse(text: &str) -> Result<(Contents, ProxyOverrides)> {
+    if text.len() > limits::INSTANCES * r#"{"mesh":""}"#.len() {
+        check_totals(
+            json::parse::<Counts>(text)?.instances.map_or(0, |list| list.len() as u64),
+            0,
+        )?;
+    }
     let file: SceneFile = json::parse(text)?;
     let proxy = file.proxy.unwrap_or_default();
     proxy
