@@ -120,17 +120,25 @@ impl Pairing {
         if !folder.exists() {
             return Ok(names);
         }
-        let relative = |path: &Path| path.trim_prefix(folder).to_owned();
         let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
-        let kept = walk.into_iter().filter_entry(|entry| {
-            let reason = reason_to_skip(&relative(entry.path()), ignore);
-            self.skipped.extend(reason.map(|reason| (entry.path().to_owned(), reason)));
-            reason.is_none()
-        });
-        for entry in kept {
-            let entry = entry.map_err(Error::invalid)?;
-            if !entry.file_type().is_dir() {
-                names.insert(relative(entry.path()));
+        let mut walk = walk.into_iter();
+        while let Some(found) = walk.next() {
+            let path = found.as_ref().map_or_else(|e| e.path().unwrap_or(folder), |e| e.path());
+            let is_folder = found.as_ref().is_ok_and(|entry| entry.file_type().is_dir());
+            if let Some(reason) = reason_to_skip(path.trim_prefix(folder), ignore) {
+                self.skipped.push((path.to_owned(), reason));
+                if is_folder {
+                    walk.skip_current_dir();
+                }
+                continue;
+            }
+            match found.as_ref().map_err(|error| (error, error.io_error())) {
+                Err((error, None)) => return Err(Error::invalid(error)),
+                Err((_, Some(cause))) if cause.kind() != ErrorKind::NotFound => {
+                    return Err(Error::invalid(cause).in_file(path));
+                }
+                // A link that leads nowhere counts as a missing file.
+                _ => names.extend((!is_folder).then(|| path.trim_prefix(folder).to_owned())),
             }
         }
         Ok(names)
@@ -147,7 +155,7 @@ fn reason_to_skip(relative: &Path, ignore: &[String]) -> Option<&'static str> {
         Some("a file of Git or the desktop")
     } else {
         let path = relative.to_string_lossy();
-        ignore.iter().any(|ending| path.ends_with(ending)).then_some("--ignore")
+        ignore.iter().any(|ending| path.ends_with(ending.trim_suffix('/'))).then_some("--ignore")
     }
 }
 

@@ -82,6 +82,23 @@ fn one_unreadable_file_leaves_the_others_judged() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_broken_link_is_a_missing_file() {
+    let scratch = with_ramps(&[("out/a.exr", 0.0), ("gold/a.exr", 0.0), ("out/b.exr", 0.0)]);
+    scratch.write("out/logs/run.txt", "");
+    for link in ["gold/b.exr", "out/.DS_Store"] {
+        std::os::unix::fs::symlink("nowhere", scratch.path(link)).unwrap();
+    }
+    let with = |more: &[&'static str]| [&["out", "gold", "--ignore", "logs/"], more].concat();
+    fails(&scratch, &with(&[]), "1 passed, 1 failed");
+    diff(&scratch, 0, &with(&["--ignore", "b.exr"]));
+    diff(&scratch, 0, &with(&["--update"]));
+    diff(&scratch, 0, &with(&[]));
+    std::os::unix::fs::symlink("self", scratch.path("out/self")).unwrap();
+    scratch.refuses(&["diff", "out", "gold"], &["out/self", "symbolic links"]);
+}
+
+#[test]
 fn update_replaces_only_what_fails_and_only_by_sound_files() {
     let scratch = with_ramps(&[
         ("out/close.exr", 1e-5),
