@@ -89,11 +89,8 @@ impl Camera {
             Some((near, far)) if near > 0.0 || !self.lens.is_perspective() => [near, far],
             _ => bail!("`{kind}` depth needs a `projection`, or both `near` (above 0) and `far`"),
         };
-        let display = windows.display;
-        let aspect = display.width as f64 * f64::from(windows.pixel_aspect) / display.height as f64;
-        ensure!(aspect > 0.0 && aspect.is_finite(), "the frame {display} has no usable shape");
         let view = ViewRays::new(
-            self.lens.clip_from_view(self.axes, aspect, clip),
+            self.lens.clip_from_view(self.axes, aspect_of(windows)?, clip),
             self.lens.facing(self.axes).forward,
         );
         let clip_from_pixel = DMat3::from_scale(stretch) * clip_from_pixel(windows);
@@ -132,9 +129,20 @@ impl Camera {
     }
 
     /// The rays for planar depth, whatever the camera's own kind: what a renderer needs.
+    ///
+    /// Every lens keeps its height and takes the frame's shape, so that nothing is drawn stretched.
     pub fn planar_rays(&self, windows: &Windows) -> Result<PixelRays> {
-        Self { depth: Some(DepthKind::Planar), ..*self }.pixel_rays(windows)
+        let aspect = aspect_of(windows)?;
+        let view = self.lens.size(self.axes, aspect);
+        let stretch = DVec2::new(aspect * view.y / view.x, 1.0);
+        Self { depth: Some(DepthKind::Planar), ..*self }.stretched_rays(windows, stretch)
     }
+}
+
+fn aspect_of(Windows { display, pixel_aspect, .. }: &Windows) -> Result<f64> {
+    let aspect = display.width as f64 * f64::from(*pixel_aspect) / display.height as f64;
+    ensure!(aspect > 0.0 && aspect.is_finite(), "the frame {display} has no usable shape");
+    Ok(aspect)
 }
 
 /// From (column, row, 1) in the data window to (clip x/w, clip y/w, 1) at that pixel's centre.

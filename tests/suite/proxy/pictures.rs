@@ -111,11 +111,19 @@ fn a_png_slice_shows_the_sign_and_a_sheet_every_layer() {
 fn a_render_puts_the_box_where_the_camera_sees_it() {
     let scratch = boxes();
     let eye = DVec3::new(1e6 + 1.2, 0.0, 20.0);
-    let camera =
-        json!({ "position": eye, "target": eye.with_z(0.0), "up": [0, 1, 0], "ortho_height": 5 });
-    scratch.write("camera.json", camera.to_string());
-    for name in ["signed.ktx2", "unsigned.ktx2"] {
-        let image = exr(&scratch, &["render", name, "--camera", "camera.json", "--size", "61x50"]);
+    let mut camera = json!({ "position": eye, "target": eye.with_z(0.0), "up": [0, 1, 0] });
+    let mut simple = camera.clone();
+    simple["ortho_height"] = 5.into();
+    scratch.write("simple.json", simple.to_string());
+    // As high, but twice as wide as the picture.
+    camera["projection"] = json!([[0.08, 0, 0, 0], [0, 0.4, 0, 0], [0, 0, -0.01, 0], [0, 0, 0, 1]]);
+    scratch.write("wide.json", camera.to_string());
+    for (name, camera) in [
+        ("signed.ktx2", "simple.json"),
+        ("unsigned.ktx2", "simple.json"),
+        ("signed.ktx2", "wide.json"),
+    ] {
+        let image = exr(&scratch, &["render", name, "--camera", camera, "--size", "61x50"]);
         for pixel in 0..61 * 50 {
             let offset = DVec3::new((pixel % 61) as f64 - 30.0, 24.5 - (pixel / 61) as f64, 0.0);
             let gap = box_distance((eye + 0.1 * offset).with_z(CENTRE.z), CENTRE, HALF);
