@@ -15,6 +15,7 @@ const MEASURED_POSES: usize = 25;
 
 /// Make capsules for `occlude`
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  proxyocc capsules fit hero.glb -o capsules.####.json")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

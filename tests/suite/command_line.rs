@@ -24,12 +24,9 @@ fn every_command_has_an_example() {
     while let Some(command) = waiting.pop() {
         let words: Vec<_> = command.iter().map(String::as_str).chain(["--help"]).collect();
         let help = String::from_utf8(scratch.exits(0, &words).stdout).unwrap();
+        let example = help.split_once("Example").map_or("", |halves| halves.1);
+        assert!(example.contains(&format!("proxyocc {}", command.join(" "))), "{command:?}");
         let Some((_, list)) = help.split_once("Commands:\n") else {
-            assert!(
-                help.contains("Example")
-                    && help.contains(&format!("proxyocc {}", command.join(" "))),
-                "{command:?}"
-            );
             leaves += 1;
             continue;
         };
