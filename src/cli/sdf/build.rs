@@ -101,7 +101,7 @@ impl Plan {
         let (options, flags) = (args.options.scene_options(), args.options.overrides());
         let read = || Input::read(&args.scenes, &options, ProxySettings::default(), &flags);
         let input = console.time("read scene", read)?;
-        args.options.check_animation(&input)?;
+        args.options.check_animation(input.is_animated)?;
         let outputs = args.output.iter().flat_map(|output| field::files_written(output));
         file::check_distinct(&input.files, outputs)?;
         let bounds = input.scene.bounds();

@@ -58,10 +58,10 @@ impl FieldArgs {
         SceneOptions { up: self.up, animation: self.animation.clone() }
     }
 
-    /// Refuses `--animation` if no file of `input` has any.
-    pub fn check_animation(&self, input: &Input) -> Result<()> {
+    /// Refuses `--animation` for a scene that will never have one.
+    pub fn check_animation(&self, may_have_one: bool) -> Result<()> {
         match &self.animation {
-            Some(name) if !input.is_animated => {
+            Some(name) if !may_have_one => {
                 bail!("there is no animation `{name}`; the scene has none")
             }
             _ => Ok(()),
@@ -75,7 +75,7 @@ pub struct Input {
     pub settings: ProxySettings,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
-    is_animated: bool,
+    pub is_animated: bool,
 }
 
 impl Input {

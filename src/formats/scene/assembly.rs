@@ -6,8 +6,7 @@
 use super::json::{self, Contents, Source};
 use super::timeline::{Group, Leaf, Timeline};
 use super::{Format, RigFile, SceneOptions, at, check_totals, gltf, read_bytes, words};
-use crate::model::rig::Rig;
-use crate::model::{Scene, limits};
+use crate::model::limits;
 use crate::{Result, ensure, in_file};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -42,15 +41,14 @@ impl<'a> Assembly<'a> {
             self.seen.insert(real.clone(), None);
             self.files.push(path.to_owned());
             let group = Arc::new(match format {
-                Format::Mesh(parse) => self.adopt(parse(&read_bytes(path)?)?.into(), None),
+                Format::Mesh(parse) => self.adopt(Leaf::Still(parse(&read_bytes(path)?)?.into())),
                 Format::Gltf => {
                     let RigFile { rig, files } = gltf::read(path, self.options, self.animate)?;
                     self.files.extend(files.into_iter().skip(1));
-                    let start = rig.scene_at(0.0)?;
-                    self.adopt(
-                        start,
-                        rig.data().animation.is_some().then(|| (path.to_owned(), rig)),
-                    )
+                    self.adopt(match rig.data().animation {
+                        Some(_) => Leaf::Animated(path.to_owned(), Box::new(rig)),
+                        None => Leaf::Still(rig.scene_at(0.0)?),
+                    })
                 }
                 Format::Json => self.json(path, depth)?,
             });
@@ -60,18 +58,26 @@ impl<'a> Assembly<'a> {
         })
     }
 
-    fn adopt(&mut self, start: Scene, animated: Option<(PathBuf, Rig)>) -> Group {
-        let (instance_count, triangle_count) =
-            (start.instances.len() as u64, start.triangle_count());
-        let leaf = Some(self.leaves.len());
-        self.leaves.push(Leaf { start, animated });
-        Group { leaf, instance_count, triangle_count, ..Group::default() }
+    fn adopt(&mut self, leaf: Leaf) -> Group {
+        let (instance_count, triangle_count) = match &leaf {
+            Leaf::Still(scene) => (scene.instances.len() as u64, scene.triangle_count()),
+            Leaf::Animated(_, rig) => rig.data().totals(),
+        };
+        self.leaves.push(leaf);
+        Group {
+            leaf: Some(self.leaves.len() - 1),
+            instance_count,
+            triangle_count,
+            ..Group::default()
+        }
     }
 
     fn json(&mut self, path: &Path, depth: usize) -> Result<Group> {
         let (contents, proxy) = json::parse(&words::decode(&read_bytes(path)?))?;
         let (mut sources, placements) = match contents {
-            Contents::Mesh(mesh) => return Ok(Group { proxy, ..self.adopt(mesh.into(), None) }),
+            Contents::Mesh(mesh) => {
+                return Ok(Group { proxy, ..self.adopt(Leaf::Still(mesh.into())) });
+            }
             Contents::Scene { sources, placements } => (sources, placements),
         };
         let mut group = Group { proxy, depth: 1, ..Group::default() };
@@ -87,7 +93,7 @@ impl<'a> Assembly<'a> {
             let key = &placement.mesh;
             if let Some(source) = sources.remove(key) {
                 let child = match source {
-                    Source::Mesh(mesh) => Arc::new(self.adopt(mesh.into(), None)),
+                    Source::Mesh(mesh) => Arc::new(self.adopt(Leaf::Still(mesh.into()))),
                     Source::File(name) => self
                         .file(&path.with_file_name("").join(name), depth + 1)
                         .map_err(at(format_args!("meshes.{key}")))?,

@@ -28,10 +28,9 @@ pub struct Timeline {
 }
 
 /// The geometry of one file, or of one mesh written out in a file.
-pub(super) struct Leaf {
-    /// At time 0.
-    pub start: Scene,
-    pub animated: Option<(PathBuf, Rig)>,
+pub(super) enum Leaf {
+    Still(Scene),
+    Animated(PathBuf, Box<Rig>),
 }
 
 /// A leaf, or what a JSON scene places.
@@ -50,6 +49,11 @@ pub(super) struct Group {
 type Posed<'a> = (Cow<'a, Scene>, usize);
 
 impl Timeline {
+    /// Whether any part plays an animation.
+    pub fn is_animated(&self) -> bool {
+        self.rigs().next().is_some()
+    }
+
     /// The frames of the longest animation, as [`Rig::frames`] counts them; 0 alone if there is none.
     pub fn frames(&self, fps: f64) -> Result<Vec<i64>> {
         let longest = self.rigs().max_by(|a, b| a.1.duration().total_cmp(&b.1.duration()));
@@ -59,12 +63,10 @@ impl Timeline {
     /// The scene at `time` seconds, in the same order at every time. Its `instances` may be empty.
     pub fn at(&self, time: f64) -> Result<SceneFile> {
         let (mut scene, mut posed) = (Scene::default(), Vec::new());
-        for Leaf { start, animated } in &self.leaves {
-            let leaf = match animated {
-                Some((path, rig)) if time != 0.0 => {
-                    Cow::Owned(in_file(path, || rig.scene_at(time))?)
-                }
-                _ => Cow::Borrowed(start),
+        for leaf in &self.leaves {
+            let leaf = match leaf {
+                Leaf::Still(scene) => Cow::Borrowed(scene),
+                Leaf::Animated(path, rig) => Cow::Owned(in_file(path, || rig.scene_at(time))?),
             };
             let first_mesh = scene.meshes.len();
             scene.meshes.extend_from_slice(&leaf.meshes);
@@ -75,12 +77,15 @@ impl Timeline {
         if !scene.instances.is_empty() {
             in_file(&self.files[0], || scene.check())?;
         }
-        let is_animated = self.rigs().next().is_some();
+        let is_animated = self.is_animated();
         Ok(SceneFile { scene, proxy: self.root.proxy, files: self.files.clone(), is_animated })
     }
 
-    fn rigs(&self) -> impl Iterator<Item = &(PathBuf, Rig)> {
-        self.leaves.iter().filter_map(|leaf| leaf.animated.as_ref())
+    fn rigs(&self) -> impl Iterator<Item = (&PathBuf, &Rig)> {
+        self.leaves.iter().filter_map(|leaf| match leaf {
+            Leaf::Still(_) => None,
+            Leaf::Animated(path, rig) => Some((path, &**rig)),
+        })
     }
 }
 

@@ -144,6 +144,15 @@ impl RigData {
         self.animation.as_ref().map_or(&[], |animation| &animation.tracks)
     }
 
+    /// The instances and the triangles of every pose.
+    pub(crate) fn totals(&self) -> (u64, u64) {
+        self.parts.iter().fold((0, 0), |(instances, triangles), part| {
+            let copies = part.copies.as_ref().map_or(1, |copies| copies.len() as u64);
+            let each = self.shapes[part.shape].mesh.triangles().len() as u64;
+            (instances + copies, triangles + copies * each)
+        })
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         let exists = |node: &usize| *node < self.nodes.len();
         for (index, node) in self.nodes.iter().enumerate() {

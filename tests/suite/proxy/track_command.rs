@@ -304,3 +304,19 @@ fn a_watch_follows_edits_and_outlives_half_saved_files() {
     scratch.write("cube.json", mesh_json(&shapes::sphere(3)).to_string());
     lands();
 }
+
+#[test]
+fn a_watch_lets_the_last_animated_file_leave() {
+    let scratch = Scratch::new();
+    let placed = json!({
+        "meshes": { "hero": { "file": fixture("meshes/walker.glb") } },
+        "instances": [{ "mesh": "hero" }],
+    });
+    scratch.write("s.json", placed.to_string());
+    let (_watch, wait_for) = watch(&scratch, "s.json -o f.ktx2 --animation Wave --resolution 16");
+    wait_for("wrote f.ktx2");
+    assert!(!is_blank(&scratch, "f.ktx2"));
+    scratch.write("s.json", EMPTY);
+    wait_for("wrote f.ktx2");
+    assert!(is_blank(&scratch, "f.ktx2"));
+}

@@ -30,6 +30,11 @@ impl Source {
         })
     }
 
+    /// A character may enter at any frame of a sequence.
+    fn may_be_animated(&self) -> bool {
+        !matches!(self, Self::File(timeline) if !timeline.is_animated())
+    }
+
     fn at(&self, frame: i64, fps: f64, options: &SceneOptions) -> Result<SceneFile> {
         let time = frame as f64 / fps;
         match self {
@@ -72,6 +77,7 @@ impl<'a> Shot<'a> {
         let options = args.options.scene_options();
         let sources = args.scenes.iter().map(|path| Source::open(path, &options));
         let sources = sources.collect::<Result<Vec<_>>>()?;
+        args.options.check_animation(sources.iter().any(Source::may_be_animated))?;
         let frames = args.frames.clone().map_or_else(|| all_frames(&sources, fps), |f| Ok(f.0))?;
         let mut inputs = Vec::new();
         for source in &sources {
@@ -94,10 +100,6 @@ impl<'a> Shot<'a> {
         defaults.track.interval = 0.0;
         let parts = self.sources.iter().map(|source| source.at(frame, self.args.fps, &options));
         let input = Input::join(parts, defaults, &self.args.overrides())?;
-        // A character may be absent from some frames of a sequence.
-        if self.sources.iter().all(|source| matches!(source, Source::File(_))) {
-            self.args.options.check_animation(&input)?;
-        }
         file::check_distinct(&input.files, field::files_written(&self.output.at(frame)))?;
         Ok(input)
     }

@@ -85,7 +85,6 @@ fn read(args: &Args, output: &Path, proxy: &SceneProxy) -> Result<Input> {
     let parts: Vec<_> =
         args.scenes.par_iter().map(|path| scene::read_frame(path, &options)).collect();
     let input = Input::join(parts, ProxySettings::default(), &args.overrides())?;
-    args.options.check_animation(&input)?;
     file::check_distinct(&input.files, field::files_written(output))?;
     proxy.configure(input.settings)?;
     proxy.touch(0..input.scene.instances.len());
