@@ -123,25 +123,31 @@ impl Pairing {
         let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
         let mut walk = walk.into_iter();
         while let Some(found) = walk.next() {
-            let path = found.as_ref().map_or_else(|e| e.path().unwrap_or(folder), |e| e.path());
-            let is_folder = found.as_ref().is_ok_and(|entry| entry.file_type().is_dir());
-            if let Some(reason) = reason_to_skip(path.trim_prefix(folder), ignore) {
+            let (path, is_folder, failure) = match &found {
+                Ok(entry) => (entry.path(), entry.file_type().is_dir(), None),
+                Err(error) => (error.path().unwrap_or(folder), false, walk_failure(error)),
+            };
+            let name = path.trim_prefix(folder);
+            if let Some(reason) = reason_to_skip(name, ignore) {
                 self.skipped.push((path.to_owned(), reason));
                 if is_folder {
                     walk.skip_current_dir();
                 }
-                continue;
-            }
-            match found.as_ref().map_err(|error| (error, error.io_error())) {
-                Err((error, None)) => return Err(Error::invalid(error)),
-                Err((_, Some(cause))) if cause.kind() != ErrorKind::NotFound => {
-                    return Err(Error::invalid(cause).in_file(path));
-                }
-                // A link that leads nowhere counts as a missing file.
-                _ => names.extend((!is_folder).then(|| path.trim_prefix(folder).to_owned())),
+            } else if let Some(failure) = failure {
+                return Err(failure.in_file(path));
+            } else if !is_folder {
+                names.insert(name.to_owned());
             }
         }
         Ok(names)
+    }
+}
+
+/// `None` for a link that leads nowhere, which counts as a missing file.
+fn walk_failure(error: &walkdir::Error) -> Option<Error> {
+    match error.io_error() {
+        Some(cause) => (cause.kind() != ErrorKind::NotFound).then(|| Error::invalid(cause)),
+        None => Some(Error::invalid(error)),
     }
 }
 
