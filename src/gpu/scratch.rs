@@ -30,6 +30,11 @@ impl Scratch {
         self.buffers[label].clone()
     }
 
+    /// A storage buffer whose contents never change, filled when it is first asked for.
+    pub fn table<T: Pod>(&mut self, gpu: &Gpu, label: &str, fill: fn() -> Vec<T>) -> wgpu::Buffer {
+        self.buffers.entry(label.to_owned()).or_insert_with(|| gpu.storage(label, &fill())).clone()
+    }
+
     /// A uniform buffer that holds `value`. A job that repeats uploads none of them again.
     pub fn uniform<T: Pod>(&mut self, gpu: &Gpu, label: &str, value: &T) -> wgpu::Buffer {
         if self.uniforms.len() >= MOST_UNIFORMS {

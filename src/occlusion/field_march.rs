@@ -42,12 +42,12 @@ pub(super) fn record(
         job.dispatch(
             recorder,
             &gpu.kernel(PASSES[0], ""),
-            &[&gpu.uniform("field march", &march), &field.texture, &marched],
+            &[&scratch.uniform(gpu, "field march", &march), &field.texture, &marched],
             cover(UVec2::new(job.size.x, rows), 8),
         );
         recorder.split(f64::from(first_row + rows) / f64::from(job.size.y))?;
     }
-    let voxel = gpu.uniform("voxel", &origin_voxel[3]);
+    let voxel = scratch.uniform(gpu, "voxel", &origin_voxel[3]);
     let earlier = earlier.unwrap_or(scratch.white(gpu)?.view);
     job.dispatch(
         recorder,

@@ -67,7 +67,7 @@ pub(super) fn record(
     let kernel = gpu.kernel(name, &prelude);
     let unbent =
         scratch.image(gpu, "no bent normals", UVec2::ONE, TextureFormat::Rgba32Float)?.view;
-    let rays = gpu.storage("rays", &rays());
+    let rays = scratch.table(gpu, "rays", rays);
     let mut batch = TraceBatch::zeroed();
     match light {
         Some(Light::Distant { direction, degrees }) => {
@@ -94,7 +94,7 @@ pub(super) fn record(
                 recorder,
                 &kernel,
                 &[
-                    &gpu.uniform("trace batch", &batch),
+                    &scratch.uniform(gpu, "trace batch", &batch),
                     &job.shapes,
                     &rays,
                     &saved,
