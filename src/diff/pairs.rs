@@ -123,9 +123,9 @@ impl Pairing {
         let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
         let mut walk = walk.into_iter();
         while let Some(found) = walk.next() {
-            let (path, is_folder, failure) = match &found {
-                Ok(entry) => (entry.path(), entry.file_type().is_dir(), None),
-                Err(error) => (error.path().unwrap_or(folder), false, walk_failure(error)),
+            let (path, is_folder) = match &found {
+                Ok(entry) => (entry.path(), entry.file_type().is_dir()),
+                Err(error) => (error.path().unwrap_or(folder), false),
             };
             let name = path.trim_prefix(folder);
             if let Some(reason) = reason_to_skip(name, ignore) {
@@ -133,8 +133,8 @@ impl Pairing {
                 if is_folder {
                     walk.skip_current_dir();
                 }
-            } else if let Some(failure) = failure {
-                return Err(failure.in_file(path));
+            } else if let Some(failure) = found.as_ref().err().and_then(|e| walk_failure(e, path)) {
+                return Err(failure);
             } else if !is_folder {
                 names.insert(name.to_owned());
             }
@@ -144,9 +144,10 @@ impl Pairing {
 }
 
 /// `None` for a link that leads nowhere, which counts as a missing file.
-fn walk_failure(error: &walkdir::Error) -> Option<Error> {
+fn walk_failure(error: &walkdir::Error, path: &Path) -> Option<Error> {
     match error.io_error() {
-        Some(cause) => (cause.kind() != ErrorKind::NotFound).then(|| Error::invalid(cause)),
+        Some(cause) if cause.kind() == ErrorKind::NotFound => None,
+        Some(cause) => Some(Error::invalid(cause).in_file(path)),
         None => Some(Error::invalid(error)),
     }
 }

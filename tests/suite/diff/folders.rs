@@ -99,6 +99,15 @@ fn a_broken_link_is_a_missing_file() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_link_to_its_own_folder_is_named_once() {
+    let scratch = with_ramps(&[("out/a.exr", 0.0), ("gold/a.exr", 0.0)]);
+    std::os::unix::fs::symlink(".", scratch.path("out/again")).unwrap();
+    let message = String::from_utf8(scratch.exits(2, &["diff", "out", "gold"]).stderr).unwrap();
+    assert_eq!(message.matches("out/again").count(), 1, "{message}");
+}
+
+#[test]
 fn update_replaces_only_what_fails_and_only_by_sound_files() {
     let scratch = with_ramps(&[
         ("out/close.exr", 1e-5),
