@@ -32,7 +32,10 @@ impl Source {
 
     /// A character may enter at any frame of a sequence.
     fn may_be_animated(&self) -> bool {
-        !matches!(self, Self::File(timeline) if !timeline.is_animated())
+        match self {
+            Self::Sequence(_) => true,
+            Self::File(timeline) => timeline.is_animated(),
+        }
     }
 
     fn at(&self, frame: i64, fps: f64, options: &SceneOptions) -> Result<SceneFile> {
