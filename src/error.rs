@@ -12,6 +12,9 @@ pub enum Error {
     /// An input is malformed, unsupported or past a limit.
     #[error("{0}")]
     Invalid(String),
+    /// A mesh file is whole, and holds nothing.
+    #[error("the file holds no geometry, so it has no triangles")]
+    NoGeometry,
     /// Reading or writing failed.
     #[error(transparent)]
     Io(#[from] std::io::Error),

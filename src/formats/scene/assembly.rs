@@ -7,15 +7,15 @@ use super::json::{self, Contents, Source};
 use super::timeline::{Group, Leaf, Timeline};
 use super::{Format, RigFile, SceneOptions, at, check_totals, gltf, read_bytes, words};
 use crate::model::limits;
-use crate::{Result, ensure, in_file};
+use crate::{Error, Result, ensure, in_file};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(super) struct Assembly<'a> {
     options: &'a SceneOptions,
-    /// Whether a glTF file takes its first animation when none is named.
-    animate: bool,
+    /// In a shot, a glTF file takes its first animation when none is named, and a file may hold nothing.
+    is_shot: bool,
     leaves: Vec<Leaf>,
     files: Vec<PathBuf>,
     /// Files by their real path. `None` marks one that is still being read.
@@ -23,9 +23,9 @@ pub(super) struct Assembly<'a> {
 }
 
 impl<'a> Assembly<'a> {
-    pub fn read(path: &Path, options: &'a SceneOptions, animate: bool) -> Result<Timeline> {
+    pub fn read(path: &Path, options: &'a SceneOptions, is_shot: bool) -> Result<Timeline> {
         let mut all =
-            Self { options, animate, leaves: Vec::new(), files: Vec::new(), seen: HashMap::new() };
+            Self { options, is_shot, leaves: Vec::new(), files: Vec::new(), seen: HashMap::new() };
         Ok(Timeline { root: all.file(path, 0)?, leaves: all.leaves, files: all.files })
     }
 
@@ -34,28 +34,34 @@ impl<'a> Assembly<'a> {
             let format = Format::of(path)?;
             let real = path.canonicalize()?;
             if let Some(known) = self.seen.get(&real) {
-                return known
-                    .clone()
-                    .ok_or_else(|| crate::Error::invalid("the scene includes itself"));
+                return known.clone().ok_or_else(|| Error::invalid("the scene includes itself"));
             }
             self.seen.insert(real.clone(), None);
             self.files.push(path.to_owned());
-            let group = Arc::new(match format {
-                Format::Mesh(parse) => self.adopt(Leaf::Still(parse(&read_bytes(path)?)?.into())),
-                Format::Gltf => {
-                    let RigFile { rig, files } = gltf::read(path, self.options, self.animate)?;
-                    self.files.extend(files.into_iter().skip(1));
-                    self.adopt(match rig.data().animation {
-                        Some(_) => Leaf::Animated(path.to_owned(), Box::new(rig)),
-                        None => Leaf::Still(rig.scene_at(0.0)?),
-                    })
-                }
-                Format::Json => self.json(path, depth)?,
+            let group = Arc::new(match self.contents(format, path, depth) {
+                Err(Error::NoGeometry) if self.is_shot => Group::default(),
+                other => other?,
             });
             check_totals(group.instance_count, group.triangle_count)?;
             self.seen.insert(real, Some(group.clone()));
             Ok(group)
         })
+    }
+
+    fn contents(&mut self, format: Format, path: &Path, depth: usize) -> Result<Group> {
+        let leaf = match format {
+            Format::Json => return self.json(path, depth),
+            Format::Mesh(parse) => Leaf::Still(parse(&read_bytes(path)?)?.into()),
+            Format::Gltf => {
+                let RigFile { rig, files } = gltf::read(path, self.options, self.is_shot)?;
+                self.files.extend(files.into_iter().skip(1));
+                match rig.data().animation {
+                    Some(_) => Leaf::Animated(path.to_owned(), Box::new(rig)),
+                    None => Leaf::Still(rig.scene_at(0.0)?),
+                }
+            }
+        };
+        Ok(self.adopt(leaf))
     }
 
     fn adopt(&mut self, leaf: Leaf) -> Group {

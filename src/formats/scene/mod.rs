@@ -83,6 +83,8 @@ pub fn read_frame(path: &Path, options: &SceneOptions) -> Result<SceneFile> {
 }
 
 /// Like [`read_frame`], for every moment of the animations in a scene.
+///
+/// A mesh file that is whole and holds nothing counts as empty, where the others refuse it.
 pub fn read_timeline(path: &Path, options: &SceneOptions) -> Result<Timeline> {
     Assembly::read(path, options, true)
 }

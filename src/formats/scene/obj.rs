@@ -3,7 +3,7 @@
 use super::polygon;
 use super::words::{self, Words, quoted};
 use crate::model::Mesh;
-use crate::{Result, bail, ensure};
+use crate::{Error, Result, bail, ensure};
 use glam::DVec3;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Mesh> {
@@ -20,10 +20,26 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Mesh> {
         }
         positions.extend(found.positions);
     }
+    if is_only_names(&text) {
+        return Err(Error::NoGeometry);
+    }
     ensure!(!faces.is_empty(), "the file has no triangles: no line starts with `f`");
     let triangles =
         words::read_pieces(&faces, |index, words| triangles(words, firsts[index], &positions))?;
     Mesh::new(positions, triangles.concat())
+}
+
+/// Whether this is what an exporter writes for objects that have no geometry.
+fn is_only_names(text: &str) -> bool {
+    let mut words = Words::new(text);
+    while let Some(keyword) = words.any_word() {
+        if !matches!(keyword, "o" | "g" | "s" | "mtllib" | "usemtl") {
+            return false;
+        }
+        words.skip_line();
+    }
+    // A crash can leave a file of nothing but zeros.
+    text.contains(char::is_alphabetic)
 }
 
 #[derive(Default)]

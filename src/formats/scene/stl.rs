@@ -3,7 +3,7 @@
 use super::words::{self, Words};
 use super::{check_totals, polygon};
 use crate::model::Mesh;
-use crate::{Result, bail, ensure};
+use crate::{Error, Result, bail, ensure};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
@@ -26,6 +26,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Mesh> {
                 "the header counts {count} triangles, but the file holds {}; export it again",
                 facets.len()
             );
+            // A crash can leave a file of nothing but zeros.
+            ensure!(count > 0 || spare.is_empty(), "the file has no triangles, only zeros");
             binary(&facets[..count])
         }
         _ if is_text => text(&words::decode(bytes)),
@@ -86,7 +88,7 @@ fn join(pieces: Vec<(Vec<DVec3>, Vec<[u32; 3]>)>) -> Result<Mesh> {
         positions.extend(piece.0);
         triangles.extend(piece.1.iter().map(|corners| corners.map(|corner| first + corner)));
     }
-    Mesh::new(positions, triangles)
+    if triangles.is_empty() { Err(Error::NoGeometry) } else { Mesh::new(positions, triangles) }
 }
 
 fn binary(facets: &[[u8; FACET]]) -> Result<Mesh> {

@@ -207,6 +207,39 @@ fn an_empty_frame_gets_a_field_with_no_surface_and_the_shot_goes_on() {
 }
 
 #[test]
+fn a_mesh_file_that_holds_nothing_is_an_empty_frame_and_a_broken_one_is_not() {
+    let scratch = Scratch::new();
+    let ply = |vertices: u32| {
+        let axes = "property float x\nproperty float y\nproperty float z";
+        format!("ply\nformat ascii 1.0\nelement vertex {vertices}\n{axes}\nend_header\n")
+    };
+    let gltf = |nodes: Value| json!({ "asset": { "version": "2.0" }, "nodes": nodes }).to_string();
+    for (name, empty, broken) in [
+        ("obj", "# Blender\nmtllib a.mtl\no Fluid\n".into(), "o Fluid\nv 0 0 0\n".into()),
+        ("obj", "# 0 vertices\n".into(), "<html>Not found</html>".into()),
+        ("obj", "g\n".into(), "\0".repeat(400)),
+        ("stl", "solid a\nendsolid a\n".into(), "solid a\n".into()),
+        ("stl", "\0".repeat(84), "\0".repeat(400)),
+        ("ply", ply(0), ply(1) + "0 0 0\n"),
+        ("gltf", gltf(json!([{}])), gltf(json!([{ "mesh": 0 }]))),
+    ] {
+        let file = format!("a.1.{name}");
+        scratch.write(&file, empty);
+        let placing =
+            json!({ "meshes": { "a": { "file": file } }, "instances": [{ "mesh": "a" }] });
+        scratch.write("a.1.json", placing.to_string());
+        for extension in [name, "json"] {
+            track(&scratch, &format!("a.#.{extension} -o f.ktx2"));
+            assert!(is_blank(&scratch, "f.ktx2"));
+            let build = format!("sdf build a.1.{extension} -o f.ktx2");
+            scratch.refuses(&words(&build), &[&file, "no triangles"]);
+        }
+        scratch.write(&file, broken);
+        scratch.refuses(&words(&format!("sdf track a.#.{name} -o f.ktx2")), &[&file]);
+    }
+}
+
+#[test]
 fn a_fixed_grid_that_geometry_has_left_fits_half_floats() {
     let scratch = shot(&[0.0, 30.0, 0.0]);
     for (options, export) in [("--half", ""), ("", " --half")] {

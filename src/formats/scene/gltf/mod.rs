@@ -9,7 +9,7 @@ mod shape;
 
 use super::{RigFile, SceneOptions, at, check_totals, read_bytes, words};
 use crate::model::rig::{Node, Part, Property, Rig, RigData, Skin, Trs};
-use crate::{Result, ensure};
+use crate::{Error, Result, ensure};
 use accessor::Accessor;
 use buffers::Buffers;
 use document::{Document, Instancing, entry};
@@ -36,6 +36,9 @@ pub(super) fn read(path: &Path, options: &SceneOptions, animate: bool) -> Result
     let world_from_root = options.up.world_from_gltf();
     let mut data = RigData { world_from_root, nodes: nodes(&document)?, ..RigData::default() };
     let shown = shown(&document, &data.nodes)?;
+    if shown.is_empty() {
+        return Err(Error::NoGeometry);
+    }
     check_size(&document, &shown)?;
 
     let mut files = vec![path.to_owned()];

@@ -7,7 +7,7 @@ mod values;
 use super::check_totals;
 use super::words::{self, Words};
 use crate::model::Mesh;
-use crate::{Result, ensure};
+use crate::{Error, Result, ensure};
 use header::{Element, Encoding, Role};
 use rayon::prelude::*;
 use rows::Found;
@@ -48,6 +48,9 @@ fn split_binary(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 /// The number of rows, once the header is known to describe a mesh that `room` bytes can hold.
 fn count_rows(elements: &[Element], mut room: usize) -> Result<usize> {
     ensure!(elements.iter().any(Element::is_vertex), "the header has no `vertex` with x, y and z");
+    if elements.iter().all(|element| element.count == 0) {
+        return Err(Error::NoGeometry);
+    }
     let faces = elements.iter().filter(|e| e.has(Role::Face) || e.has(Role::Strips));
     let faces = faces.map(|element| element.count as u64).fold(0, u64::saturating_add);
     ensure!(
