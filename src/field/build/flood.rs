@@ -28,10 +28,10 @@ struct FloodStep {
     padding: [u32; 2],
 }
 
-/// The working memory for a grid, apart from the queue of large triangles.
+/// The working memory for a grid, apart from the queues of large triangles.
 pub(super) fn scratch_bytes(grid: &Grid) -> u64 {
     grid.memory_bytes().min(voxelize::MARK_BYTES)
-        + 16 * voxelize::nodes(grid).as_u64vec3().element_product()
+        + 20 * voxelize::nodes(grid).as_u64vec3().element_product()
 }
 
 fn groups(threads: UVec3, group: [u32; 3]) -> [u32; 3] {
@@ -59,13 +59,9 @@ pub(super) fn record(
     let nodes = voxelize::nodes(grid);
     let mut points = scratch.volume(gpu, "flood", nodes, TextureFormat::Rgba16Uint)?;
     let mut spare = scratch.volume(gpu, "second flood", nodes, TextureFormat::Rgba16Uint)?;
-    let label = if scene.triangles > voxelize::BATCH { "marks of many batches" } else { "marks" };
-    let marks = scratch.buffer(gpu, label, voxelize::mark_bytes(gpu, grid));
-    gpu.check()?;
 
     for slab in voxelize::slabs(gpu, &target.info, true) {
-        let uniform = scratch.uniform(gpu, "slab of nodes", &slab);
-        voxelize::record(recorder, scratch, scene, &uniform, &marks)?;
+        let [uniform, marks] = voxelize::record(recorder, scratch, scene, &slab)?;
         let threads = nodes.with_z(slab.end_layer - slab.first_layer);
         recorder.dispatch(
             &gpu.kernel(SEED, ""),
@@ -95,8 +91,7 @@ pub(super) fn record(
     }
 
     for slab in voxelize::slabs(gpu, &target.info, false) {
-        let uniform = scratch.uniform(gpu, "slab of voxels", &slab);
-        voxelize::record(recorder, scratch, scene, &uniform, &marks)?;
+        let [uniform, marks] = voxelize::record(recorder, scratch, scene, &slab)?;
         let threads = grid.dims.with_z(slab.end_layer.div_ceil(2) - slab.first_layer / 2);
         recorder.dispatch(
             &gpu.kernel(RESOLVE, ""),

@@ -86,8 +86,8 @@ impl FieldBuilder {
 
     /// The most GPU memory that a build takes: the field, working memory and the triangles.
     pub fn peak_bytes(info: &FieldInfo, triangles: u64) -> u64 {
-        // Indices and at worst three vertices, and a place in the queue.
-        let meshes = 48 * triangles + 4 * triangles.min(voxelize::BATCH.into());
+        // Indices and at worst three vertices, and a place in each queue.
+        let meshes = 48 * triangles + 8 * triangles.min(voxelize::BATCH.into());
         let tree = tree::BYTES_PER_TRIANGLE * triangles + walk::scratch_bytes(&info.grid);
         let tree = if info.exact || info.signed { tree } else { 0 };
         info.grid.memory_bytes() + flood::scratch_bytes(&info.grid) + meshes + tree

@@ -54,7 +54,7 @@ pub(super) fn steps(grid: &Grid) -> f32 {
 pub(super) fn slabs(gpu: &Gpu, info: &FieldInfo, holds_nodes: bool) -> impl Iterator<Item = Slab> {
     let grid = &info.grid;
     let cells = if holds_nodes { nodes(grid) } else { grid.dims };
-    let layers = (mark_bytes(gpu, grid) / (4 * u64::from(cells.x * cells.y))) as u32;
+    let layers = (mark_bytes(gpu, cells) / (4 * u64::from(cells.x * cells.y))) as u32;
     (0..cells.z).step_by(layers as usize).map(move |first_layer| Slab {
         dims: grid.dims,
         voxel: grid.voxel as f32,
@@ -68,29 +68,35 @@ pub(super) fn slabs(gpu: &Gpu, info: &FieldInfo, holds_nodes: bool) -> impl Iter
     })
 }
 
-/// The size of the buffer of marks. It holds only zeros between builds: whoever reads a mark wipes it.
-pub(super) fn mark_bytes(gpu: &Gpu, grid: &Grid) -> u64 {
-    let cells = grid.dims.max(nodes(grid)).as_u64vec3().element_product();
-    (4 * cells).min(gpu.max_binding()).min(MARK_BYTES)
+/// The size of a buffer of marks. It holds only zeros between builds: whoever reads a mark wipes it.
+fn mark_bytes(gpu: &Gpu, cells: UVec3) -> u64 {
+    (4 * cells.as_u64vec3().element_product()).min(gpu.max_binding()).min(MARK_BYTES)
 }
 
-/// Marks the cells of the slab in `slab`.
+/// Marks the cells of `slab`, and returns its uniform and the marks.
+///
+/// Nodes and voxels write to buffers of their own, so the GPU marks voxels during the flood's last step.
 pub(super) fn record(
     recorder: &mut Recorder,
     scratch: &mut Scratch,
     scene: &GridScene,
-    slab: &wgpu::Buffer,
-    marks: &wgpu::Buffer,
-) -> Result<()> {
+    slab: &Slab,
+) -> Result<[wgpu::Buffer; 2]> {
     let gpu = recorder.gpu();
     let kernel = gpu.kernel(PASS, "");
-    let queue = scratch.buffer(gpu, "large triangles", 4 * u64::from(scene.triangles.min(BATCH)));
+    let uniform = scratch.uniform(gpu, "slab", slab);
+    let cells = if slab.holds_nodes != 0 { "nodes" } else { "voxels" };
+    let mut own = |label, bytes| scratch.buffer(gpu, &format!("{label} for {cells}"), bytes);
+    let queue = own("large triangles", 4 * u64::from(scene.triangles.min(BATCH)));
+    let label = if scene.triangles > BATCH { "marks of many batches" } else { "marks" };
+    let marks = own(label, mark_bytes(gpu, slab.cells));
+    gpu.check()?;
     // A dispatch may not bind the buffer that it takes its size from.
     let unused = scratch.buffer(gpu, "unused groups", 12);
     let [placed, indices, positions] = &scene.buffers;
     // Work that is split between marking and wiping may have been abandoned there.
     if scene.triangles > BATCH {
-        recorder.encoder().clear_buffer(marks, 0, None);
+        recorder.encoder().clear_buffer(&marks, 0, None);
     }
     for first_triangle in (0..scene.triangles).step_by(BATCH as usize) {
         let triangles = BATCH.min(scene.triangles - first_triangle);
@@ -102,7 +108,7 @@ pub(super) fn record(
                 VoxelizeBatch { first_triangle, triangles, instances: scene.instances, is_queued };
             let batch = scratch.uniform(gpu, "voxelize batch", &batch);
             let bindings: [&dyn Binding; 9] =
-                [placed, indices, positions, slab, &batch, marks, &queue, &lengths, later];
+                [placed, indices, positions, &uniform, &batch, &marks, &queue, &lengths, later];
             match is_queued {
                 0 => recorder.dispatch_linear(&kernel, &bindings, triangles.div_ceil(64)),
                 _ => recorder.dispatch_indirect(&kernel, &bindings, &groups),
@@ -110,7 +116,7 @@ pub(super) fn record(
         }
         recorder.split(f64::from(first_triangle + triangles) / f64::from(scene.triangles))?;
     }
-    Ok(())
+    Ok([uniform, marks])
 }
 
 #[test]
