@@ -14,6 +14,8 @@ struct TreeStep {
     instances: u32,
     // The level, or the round of the sort, that a dispatch works on.
     level: u32,
+    // Whether the fit gives the triangles of sheets no area.
+    drops_sheets: u32,
 }
 
 // A sort entry is (low word, high word), with the triangle's number in its lowest bits.

@@ -28,6 +28,8 @@ struct Walk {
     first: u32,
     end: u32,
     budget: u32,
+    // Whether sheets add to the winding number.
+    has_sheets: u32,
 }
 
 struct Stragglers {

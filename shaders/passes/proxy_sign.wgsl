@@ -23,6 +23,8 @@ const SMALL = 8.0;
 const DIPOLE_RADII = 2.5;
 // So does one of little area, such as a rod: its error is below area × radius / distance³.
 const SLIGHT = 0.15;
+// A node of less area than this holds only sheets that were dropped, or nothing to speak of.
+const NO_AREA = 1e-12;
 // Beside a lone sheet the number is just under 1/2, and the sums' error must not tip it over.
 const INSIDE = 0.53;
 // Numbers this near 1/2 are counted as ambiguous.
@@ -70,10 +72,11 @@ fn opens(at: Node, counts: bool) -> bool {
         taken_until = max(taken_until, end_of(at));
     }
     let is_taken = at.first < taken_until;
+    let has_area = sums.w > NO_AREA;
     if is_near && !is_taken {
-        return true;
+        return has_area;
     }
-    if is_taken == CORNERS {
+    if is_taken == CORNERS || !has_area {
         return false;
     }
     let away = nearest_point(sphere.xyz, sphere.xyz);
@@ -126,12 +129,12 @@ fn store(voxel: vec3<u32>, solid_angle: f32, far: mat2x4<f32>) -> u32 {
     let f = vec3<f32>(voxel % 8u) / 7.0;
     let layer = mix(far[0], far[1], f.z);
     let row = mix(layer.xy, layer.zw, f.y);
-    // Dropping the sign makes a mesh that is inside out the same as its reverse.
-    let winding = abs(solid_angle + mix(row.x, row.y, f.x)) / 12.566371;
-    if winding > INSIDE {
-        textureStore(field, voxel, -textureLoad(field, voxel));
+    let winding = (solid_angle + mix(row.x, row.y, f.x)) / 12.566371;
+    // A solid that is inside out is the same as its reverse, but the air that sheets face is outside.
+    if select(abs(winding), winding, walk.has_sheets != 0u) > INSIDE {
+        textureStore(field, voxel, -abs(textureLoad(field, voxel)));
     }
-    return u32(abs(winding - 0.5) < DOUBT);
+    return u32(abs(abs(winding) - 0.5) < DOUBT);
 }
 
 fn store_layer(voxel: vec3<u32>, angles: vec4<f32>, far: mat2x4<f32>) -> u32 {

@@ -22,6 +22,8 @@ struct Node {
 @group(0) @binding(6) var triangles_out: texture_storage_2d<rgba32float, write>;
 @group(0) @binding(7) var boxes_out: texture_storage_2d<rgba32float, write>;
 @group(0) @binding(8) var dipoles_out: texture_storage_2d<rgba32float, write>;
+// A bit for each triangle of the scene.
+@group(0) @binding(9) var<storage, read> sheets: array<u32>;
 
 fn store(record: u32, node: Node) {
     let at = record_at(record, 2u);
@@ -32,7 +34,8 @@ fn store(record: u32, node: Node) {
 }
 
 fn leaf(index: u32) -> Node {
-    let corners = corners_of(entries[index].x % (1u << NUMBER_BITS), tree.instances);
+    let number = entries[index].x % (1u << NUMBER_BITS);
+    let corners = corners_of(number, tree.instances);
     let t = triangle_from(corners);
     let at = record_at(index, 3u);
     textureStore(triangles_out, at, vec4(t.origin, t.base));
@@ -40,7 +43,8 @@ fn leaf(index: u32) -> Node {
     textureStore(triangles_out, at + THIRD, vec4(t.across, t.apex.y));
     let centroid = corners * vec3(1.0 / 3.0);
     let radius = max(distance(centroid, t.origin), distance(centroid, t.origin + t.base * t.along));
-    let area = 0.5 * t.base * t.apex.y;
+    let is_dropped = ((sheets[number / 32u] >> (number % 32u)) & tree.drops_sheets) != 0u;
+    let area = select(0.5 * t.base * t.apex.y, 0.0, is_dropped);
     let node = Node(lowest(corners), highest(corners), centroid, radius, area * frame_of(t)[2], area);
     store(index, node);
     return node;

@@ -7,6 +7,7 @@ mod instances;
 mod meshes;
 mod outside;
 mod rebase;
+mod sheets;
 mod tree;
 mod voxelize;
 mod walk;
@@ -21,7 +22,9 @@ use glam::UVec3;
 use held::HeldScene;
 use instances::{GpuInstances, GridScene};
 use meshes::GpuMeshes;
+use sheets::{KnownSheets, Pieces};
 use std::sync::Arc;
+use tree::Tree;
 use walk::Goal;
 
 /// The bytes of scenes that went to the GPU.
@@ -38,6 +41,8 @@ struct Placement {
     info: FieldInfo,
     is_rebased: bool,
     instances: GpuInstances,
+    /// Found only for a signed field.
+    pieces: Option<Pieces>,
 }
 
 impl Placement {
@@ -54,6 +59,7 @@ pub struct FieldBuilder {
     gpu: Gpu,
     held: HeldScene,
     meshes: GpuMeshes,
+    sheets: KnownSheets,
     placed: Option<Placement>,
     uploaded: Uploaded,
     scratch: Scratch,
@@ -69,6 +75,7 @@ impl FieldBuilder {
             gpu: gpu.clone(),
             held: HeldScene::default(),
             meshes: GpuMeshes::new(gpu),
+            sheets: KnownSheets::default(),
             placed: None,
             uploaded: Uploaded::default(),
             scratch: Scratch::default(),
@@ -126,7 +133,7 @@ impl FieldBuilder {
         self.uploaded
     }
 
-    fn scene_for(&mut self, info: FieldInfo) -> Result<GridScene> {
+    fn scene_for(&mut self, info: FieldInfo) -> Result<(GridScene, Option<Pieces>)> {
         ensure!(!self.held.scene.instances.is_empty(), "the builder has no scene yet");
         let (mut placed, rebased) = match self.placed.take() {
             Some(old) if old.can_follow(&self.held, &info) => (old, None),
@@ -136,7 +143,8 @@ impl FieldBuilder {
         self.uploaded.transform_bytes +=
             placed.instances.upload(&self.gpu, scene, &self.held.stale, &info.grid)?;
         self.held.stale.fill(false);
-        Ok(self.placed.insert(placed).instances.bound.clone())
+        let placed = self.placed.insert(placed);
+        Ok((placed.instances.bound.clone(), placed.pieces.clone()))
     }
 
     /// A placement with every block stale, and the scene to fill it from if that had to be rebased.
@@ -147,7 +155,8 @@ impl FieldBuilder {
         let scene = rebased.as_ref().unwrap_or(&self.held.scene);
         self.uploaded.mesh_bytes += self.meshes.hold(&self.gpu, &scene.meshes)?;
         let instances = GpuInstances::new(&self.gpu, &self.meshes, scene);
-        Ok((Placement { info, is_rebased, instances }, rebased))
+        let pieces = info.signed.then(|| self.sheets.pieces_of(&self.gpu, scene));
+        Ok((Placement { info, is_rebased, instances, pieces }, rebased))
     }
 
     /// Records a build of the field that `target` describes, into its texture.
@@ -160,9 +169,8 @@ impl FieldBuilder {
             "the field's texture measures {size}, but its grid {}",
             grid.dims
         );
-        let scene = self.scene_for(target.info)?;
-        let goals: Vec<_> = Goal::all(target.info.exact, target.info.signed).collect();
-        if goals.is_empty() {
+        let (scene, pieces) = self.scene_for(target.info)?;
+        if !target.info.exact && !target.info.signed {
             return flood::record(recorder, &mut self.scratch, &scene, target);
         }
         tree::check_size(&self.gpu, scene.triangles)?;
@@ -172,10 +180,26 @@ impl FieldBuilder {
         flood::record(recorder, &mut self.scratch, &scene, target)?;
         // The GPU floods while the tree's passes are recorded.
         recorder.split(0.0)?;
-        let tree = tree::record(recorder, &mut self.scratch, &scene, grid.dims)?;
+        let mut tree = tree::record(recorder, &mut self.scratch, &scene, grid.dims)?;
+        tree.has_sheets = matches!(pieces, Some(Pieces::Sheets | Pieces::Both(_)));
+        self.walk(recorder, Goal::all(target.info.exact, target.info.signed), &tree, target)?;
+        if let Some(Pieces::Both(sheets)) = pieces {
+            tree.leave_out(recorder, &mut self.scratch, &scene, &sheets);
+            self.walk(recorder, Goal::all(false, true), &tree, target)?;
+        }
+        Ok(())
+    }
+
+    fn walk(
+        &mut self,
+        recorder: &mut Recorder,
+        mut goals: impl Iterator<Item = Goal>,
+        tree: &Tree,
+        target: &GpuField,
+    ) -> Result<()> {
         recorder.encoder().clear_buffer(&self.ambiguous, 0, None);
-        goals.into_iter().try_for_each(|goal| {
-            walk::record(recorder, &mut self.scratch, goal, &tree, target, &self.ambiguous)
+        goals.try_for_each(|goal| {
+            walk::record(recorder, &mut self.scratch, goal, tree, target, &self.ambiguous)
         })
     }
 

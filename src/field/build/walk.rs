@@ -28,7 +28,8 @@ struct Walk {
     first: u32,
     end: u32,
     budget: u32,
-    padding: [u32; 3],
+    has_sheets: u32,
+    padding: [u32; 2],
 }
 
 /// What a walk finds.
@@ -117,7 +118,8 @@ pub(super) fn record(
             first,
             end,
             budget,
-            padding: [0; 3],
+            has_sheets: tree.has_sheets.into(),
+            padding: [0; 2],
         };
         let (name, prelude) = goal.pass(together);
         let (kernel, walk) = (gpu.kernel(name, &prelude), scratch.uniform(gpu, "walk", &walk));
@@ -169,6 +171,6 @@ fn ranges(count: u32, length: u32) -> impl Iterator<Item = [u32; 2]> {
 fn layout_matches_the_shader() {
     crate::gpu::shaders::assert_layout!(
         "proxy_exact",
-        Walk { dims, voxel, bricks, triangles, top, shared_level, first, end, budget }
+        Walk { dims, voxel, bricks, triangles, top, shared_level, first, end, budget, has_sheets }
     );
 }
