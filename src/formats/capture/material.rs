@@ -7,6 +7,8 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 const COLOR_STEPS: [f32; 3] = [31.0, 63.0, 31.0];
+/// 1, less what lossy compression may take from it.
+const WHITE: f32 = 0.98;
 
 /// The texel that `zero_gbuffer_pack_material` gives. NaN counts as 0.
 ///
@@ -36,18 +38,23 @@ pub fn base_color([low, high, ..]: [u8; 4]) -> Vec3 {
 }
 
 /// Packs the sum of two colours, as a surface that is not metallic and of middling roughness.
+///
+/// Cycles 3 writes a white glossy colour for every Principled material, so white counts as none.
 pub(super) fn from_colors(diffuse: &[Samples; 3], glossy: Option<[Samples; 3]>) -> Vec<[u8; 4]> {
     let mut texels = vec![[0; 4]; diffuse[0].len()];
     texels.par_chunks_mut(RUN).enumerate().for_each(|(run, texels)| {
         let span = run * RUN..run * RUN + texels.len();
-        let [r, g, b] = [0, 1, 2].map(|lane| {
-            let mut values = diffuse[lane].floats(span.clone());
-            if let Some(glossy) = &glossy {
-                let glossy = glossy[lane].floats(span.clone());
-                values.to_mut().iter_mut().zip(&*glossy).for_each(|(sum, more)| *sum += more);
+        let mut sums = diffuse.each_ref().map(|plane| plane.floats(span.clone()));
+        if let Some(glossy) = &glossy {
+            let [r, g, b] = glossy.each_ref().map(|plane| plane.floats(span.clone()));
+            for (sums, lane) in sums.iter_mut().zip([&r, &g, &b]) {
+                let least = r.iter().zip(&*g).zip(&*b).map(|((r, g), b)| r.min(*g).min(*b));
+                for ((sum, &more), least) in sums.to_mut().iter_mut().zip(&**lane).zip(least) {
+                    *sum += if least < WHITE { more } else { 0.0 };
+                }
             }
-            values
-        });
+        }
+        let [r, g, b] = sums;
         for (((texel, &r), &g), &b) in texels.iter_mut().zip(&*r).zip(&*g).zip(&*b) {
             *texel = pack_material([r, g, b], 0.0, 0.5);
         }

@@ -245,14 +245,18 @@ fn blender_passes_are_summed_and_missing_ones_name_their_checkbox() {
     assert_occludes(&room, &scratch, "occlude capture.exr --camera camera.json --gate 0");
 
     room.set_vector(&mut image, "DiffCol.R DiffCol.G DiffCol.B", |_| DVec3::new(0.5, 0.0, 0.0));
-    room.set_vector(&mut image, "GlossCol.R GlossCol.G GlossCol.B", |_| DVec3::new(0.5, 1.0, 0.0));
-    save(&image);
     let camera = Some(camera::parse(&camera.to_string()).unwrap());
     let request = Request { camera, ..Request::new(scratch.path("capture.exr")) };
-    let material =
-        CaptureFiles::open(&request).unwrap().read(Needs::ALL).unwrap().gbuffer.material.unwrap();
-    assert_eq!(material[0], [0, 0, 0, 128]);
-    assert_eq!(base_color(*material.last().unwrap()), Vec3::new(1.0, 1.0, 0.0));
+    // White is what Cycles 3 writes for any Principled material.
+    for (glossy, base) in [([0.5, 1.0, 0.0], [1.0, 1.0, 0.0]), ([1.0; 3], [16.0 / 31.0, 0.0, 0.0])]
+    {
+        room.set_vector(&mut image, "GlossCol.R GlossCol.G GlossCol.B", |_| glossy.into());
+        save(&image);
+        let capture = CaptureFiles::open(&request).unwrap().read(Needs::ALL).unwrap();
+        let material = capture.gbuffer.material.unwrap();
+        assert_eq!(material[0], [0, 0, 0, 128]);
+        assert_eq!(base_color(*material.last().unwrap()), Vec3::from(base));
+    }
 }
 
 #[test]
