@@ -10,9 +10,10 @@ use std::ops::Range;
 const SIDES: [u32; 3] = [8, 32, 128];
 /// The words of a mask that one thread takes at each level. Few large tiles need many threads.
 const SLICE_WORDS: [u32; 3] = [BATCH / 32, 16, 1];
-/// The capsules in a batch and the smallest tiles in a band. Their masks fill 128 MiB.
+/// The capsules in a batch.
 pub(super) const BATCH: u32 = 4096;
-const BAND_TILES: u32 = 131_072;
+/// The most that a band's masks or folds take. Each band waits for its own chain of small passes.
+const BAND_BYTES: u64 = 128 << 20;
 /// The pairs of pixel and capsule in a band or a submission, should no capsule be culled.
 pub(super) const BAND_PAIRS: u64 = 1 << 35;
 
@@ -27,6 +28,8 @@ const SMALL_JOB: u64 = 1 << 24;
 /// The sizes of `TileBounds` and `TileFold` in `tile.wgsl`.
 const BOUNDS_BYTES: u64 = 64;
 const FOLD_BYTES: u64 = 80;
+/// A tile's masks for 32 capsules.
+const MASK_BYTES: u64 = 8;
 
 pub(super) const PASSES: [&str; 3] = ["proxy_tile_bounds", "proxy_tile_merge", "proxy_tile_cull"];
 
@@ -62,7 +65,8 @@ pub(super) struct Level {
 /// The most rows in a band of a frame this wide, for a batch of so many capsules.
 pub(super) fn band_rows(gpu: &Gpu, width: u32, capsules: usize) -> u32 {
     let tiles = gpu.portion(BAND_PAIRS) / u64::from(SIDES[0] * SIDES[0]) / capsules.max(1) as u64;
-    let tiles = tiles.min(BAND_TILES.into()) as u32;
+    let tile_bytes = FOLD_BYTES.max(MASK_BYTES * capsules.div_ceil(32) as u64);
+    let tiles = tiles.min(BAND_BYTES / tile_bytes) as u32;
     (tiles / width.div_ceil(SIDES[0]) * SIDES[0] / SIDES[2]).max(1) * SIDES[2]
 }
 
@@ -113,7 +117,7 @@ pub(super) fn cull(
             uniform,
             bounds: buffer("bounds", BOUNDS_BYTES),
             folds: buffer("folds", FOLD_BYTES * u64::from(slices)),
-            masks: buffer("masks", 8 * u64::from(words)),
+            masks: buffer("masks", MASK_BYTES * u64::from(words)),
         }
     };
     let mut levels = Vec::from_fn(depth, prepare);

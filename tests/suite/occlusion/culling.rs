@@ -2,6 +2,7 @@
 
 use super::oracle::{differences, sphere_visibility, surfaces_of, terms};
 use super::stage::Stage;
+use crate::support::gpu::gpu;
 use proxyocc::model::Capsule;
 use rayon::prelude::*;
 
@@ -42,7 +43,9 @@ fn tapered_capsules_in_several_batches() {
 
 #[test]
 fn a_frame_of_several_bands() {
-    check(Stage::CLOSE_UP, 8000, 1100, &Stage::CLOSE_UP.capsules(40));
+    // A GPU takes far more work in one band.
+    let count = if gpu().is_software() { 40 } else { 4096 };
+    check(Stage::CLOSE_UP, 8000, 1100, &Stage::CLOSE_UP.capsules(count));
 }
 
 #[test]
