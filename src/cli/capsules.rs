@@ -1,6 +1,6 @@
 //! `proxyocc capsules`.
 
-use super::{Console, Outcome};
+use super::{Console, Outcome, UNPLAYED};
 use proxyocc::fit::{Deviation, Fit, FitOptions};
 use proxyocc::formats::frames::{FrameList, Pattern};
 use proxyocc::formats::scene::{self, RigFile, SceneOptions};
@@ -37,7 +37,7 @@ struct FitArgs {
     /// The JSON file to write; with #### or %04d, one for each frame
     #[arg(short, long)]
     output: PathBuf,
-    /// The animation's name or index [default: the file's first]
+    /// The animation's name or index, or `all` [default: the file's first]
     #[arg(long, value_name = "NAME")]
     animation: Option<String>,
     /// The moment of a single pose [default: 0]
@@ -71,8 +71,11 @@ pub fn run(args: Args, console: &Console) -> Result<Outcome> {
     let output = args.output.display();
     ensure!(file::extension(&args.output) == "json", "{output}: capsules are written as .json");
     let options = SceneOptions { up: args.up, animation: args.animation.clone() };
-    let RigFile { rig, files } =
+    let RigFile { rig, files, has_unplayed } =
         console.time("read", || scene::read_rig(&args.character, &options))?;
+    if has_unplayed {
+        console.note(UNPLAYED);
+    }
     let poses = args.poses(&rig)?;
     file::check_distinct(files, poses.iter().map(|pose| &pose.0))?;
 

@@ -19,6 +19,9 @@ use proxyocc::Result;
 use serde_json::{Value, json};
 use std::process::ExitCode;
 
+const UNPLAYED: &str = "note: only the first animation plays, but others move other things; \
+                        add --animation all to play them together";
+
 /// Capsule occlusion, distance fields and golden-image diffs, headless on any GPU
 #[derive(Parser)]
 #[command(

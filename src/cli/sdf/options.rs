@@ -30,7 +30,7 @@ pub struct FieldArgs {
     /// The world's up axis, for glTF files
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     up: Up,
-    /// The name or index of a glTF animation
+    /// The name or index of a glTF animation, or `all`
     #[arg(long, value_name = "NAME")]
     animation: Option<String>,
 }

@@ -16,17 +16,16 @@ pub(super) struct Assembly<'a> {
     options: &'a SceneOptions,
     /// In a shot, a glTF file takes its first animation when none is named, and a file may hold nothing.
     is_shot: bool,
-    leaves: Vec<Leaf>,
-    files: Vec<PathBuf>,
+    /// All but the root, which comes last.
+    timeline: Timeline,
     /// Files by their real path. `None` marks one that is still being read.
     seen: HashMap<PathBuf, Option<Arc<Group>>>,
 }
 
 impl<'a> Assembly<'a> {
     pub fn read(path: &Path, options: &'a SceneOptions, is_shot: bool) -> Result<Timeline> {
-        let mut all =
-            Self { options, is_shot, leaves: Vec::new(), files: Vec::new(), seen: HashMap::new() };
-        Ok(Timeline { root: all.file(path, 0)?, leaves: all.leaves, files: all.files })
+        let mut all = Self { options, is_shot, timeline: Timeline::empty(), seen: HashMap::new() };
+        Ok(Timeline { root: all.file(path, 0)?, ..all.timeline })
     }
 
     fn file(&mut self, path: &Path, depth: usize) -> Result<Arc<Group>> {
@@ -37,7 +36,7 @@ impl<'a> Assembly<'a> {
                 return known.clone().ok_or_else(|| Error::invalid("the scene includes itself"));
             }
             self.seen.insert(real.clone(), None);
-            self.files.push(path.to_owned());
+            self.timeline.files.push(path.to_owned());
             let group = Arc::new(match self.contents(format, path, depth) {
                 Err(Error::NoGeometry) if self.is_shot => Group::default(),
                 other => other?,
@@ -53,8 +52,10 @@ impl<'a> Assembly<'a> {
             Format::Json => return self.json(path, depth),
             Format::Mesh(parse) => Leaf::Still(parse(&read_bytes(path)?)?.into()),
             Format::Gltf => {
-                let RigFile { rig, files } = gltf::read(path, self.options, self.is_shot)?;
-                self.files.extend(files.into_iter().skip(1));
+                let RigFile { rig, files, has_unplayed } =
+                    gltf::read(path, self.options, self.is_shot)?;
+                self.timeline.files.extend(files.into_iter().skip(1));
+                self.timeline.has_unplayed |= has_unplayed;
                 match rig.data().animation {
                     Some(_) => Leaf::Animated(path.to_owned(), Box::new(rig)),
                     None => Leaf::Still(rig.scene_at(0.0)?),
@@ -69,9 +70,9 @@ impl<'a> Assembly<'a> {
             Leaf::Still(scene) => (scene.instances.len() as u64, scene.triangle_count()),
             Leaf::Animated(_, rig) => rig.data().totals(),
         };
-        self.leaves.push(leaf);
+        self.timeline.leaves.push(leaf);
         Group {
-            leaf: Some(self.leaves.len() - 1),
+            leaf: Some(self.timeline.leaves.len() - 1),
             instance_count,
             triangle_count,
             ..Group::default()

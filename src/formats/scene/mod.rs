@@ -27,8 +27,9 @@ use std::path::{Path, PathBuf};
 pub struct SceneOptions {
     /// The world's up axis.
     pub up: Up,
-    /// The name or index of an animation. Without one, [`read_rig`] and [`read_timeline`] take each
-    /// file's first, and [`read`] takes none. A file that has no animations stands still.
+    /// The name or index of an animation, or `all` for the first and those that move other things.
+    /// Without one, [`read_rig`] and [`read_timeline`] take each file's first, and [`read`] takes
+    /// none. A file that has no animations stands still.
     pub animation: Option<String>,
 }
 
@@ -52,6 +53,8 @@ pub struct RigFile {
     pub rig: Rig,
     /// Every file that was read, the outermost first.
     pub files: Vec<PathBuf>,
+    /// Whether no animation was named, and `all` would move more than the first does.
+    pub has_unplayed: bool,
 }
 
 /// Reads a scene in the format that the extension names.
@@ -113,7 +116,7 @@ pub fn read_rig(path: &Path, options: &SceneOptions) -> Result<RigFile> {
         });
     }
     let SceneFile { scene, files, .. } = read(path, options)?;
-    Ok(RigFile { rig: in_file(path, || scene.try_into())?, files })
+    Ok(RigFile { rig: in_file(path, || scene.try_into())?, files, has_unplayed: false })
 }
 
 enum Format {

@@ -25,6 +25,8 @@ pub struct Timeline {
     pub(super) leaves: Vec<Leaf>,
     /// The outermost first.
     pub(super) files: Vec<PathBuf>,
+    /// Whether any file has animations left, as in [`RigFile`](super::RigFile::has_unplayed).
+    pub has_unplayed: bool,
 }
 
 /// The geometry of one file, or of one mesh written out in a file.
@@ -49,6 +51,10 @@ pub(super) struct Group {
 type Posed<'a> = (Cow<'a, Scene>, usize);
 
 impl Timeline {
+    pub(super) fn empty() -> Self {
+        Self { root: Arc::default(), leaves: Vec::new(), files: Vec::new(), has_unplayed: false }
+    }
+
     /// Whether any part plays an animation.
     pub fn is_animated(&self) -> bool {
         self.rigs().next().is_some()

@@ -4,7 +4,7 @@ use crate::{Result, ensure};
 use glam::DQuat;
 
 /// What a track changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Property {
     /// Three numbers a key.
     Translation,

@@ -128,6 +128,34 @@ fn only_deformed_meshes_are_new_at_each_time() {
 }
 
 #[test]
+fn all_plays_the_animations_that_move_different_things() {
+    let mut glb = animated("scale", "STEP", &[[2.0; 3]; 2]);
+    glb.animate(0, "scale", "STEP", &[[5.0; 3]; 2]);
+    glb.animate(0, "translation", "STEP", &[[1.0; 3]; 2]);
+    assert_at(&glb, 2.0, |p| 2.0 * p);
+    let all = open(&glb, Some("all")).unwrap().scene_at(2.0).unwrap();
+    assert_near(&triangles(&all), &moved(|p| 2.0 * p + 1.0), 1e-6);
+}
+
+#[test]
+fn a_run_says_when_all_would_play_more() {
+    let (scratch, mut glb) = (Scratch::new(), skinned());
+    glb.json["animations"] = json!([]);
+    let hints = |glb: &Glb, more: &[&str]| {
+        scratch.write("a.glb", glb.bytes());
+        ["capsules fit a.glb -o c.json", "sdf track a.glb -o f.ktx2 --frames 1"].map(|line| {
+            let args: Vec<_> = line.split(' ').chain(more.iter().copied()).collect();
+            String::from_utf8_lossy(&scratch.exits(0, &args).stderr).contains("--animation all")
+        })
+    };
+    glb.animate(1, "scale", "STEP", &[[2.0; 3]; 2]);
+    glb.animate(1, "scale", "STEP", &[[5.0; 3]; 2]);
+    assert_eq!(hints(&glb, &[]), [false; 2]);
+    glb.animate(1, "translation", "STEP", &[[1.0; 3]; 2]);
+    assert_eq!([hints(&glb, &[]), hints(&glb, &["--animation", "all"])], [[true; 2], [false; 2]]);
+}
+
+#[test]
 fn a_plain_read_takes_no_animation() {
     assert_eq!(read("a.glb", animated("scale", "STEP", &[[2.0; 3]; 2]).bytes()), tetrahedron());
 }

@@ -3,7 +3,7 @@
 use super::{Args, describe_landed, report};
 use crate::cli::sdf::options::Input;
 use crate::cli::sdf::{export, info, while_reading};
-use crate::cli::{Console, DeviceArgs, device};
+use crate::cli::{Console, DeviceArgs, UNPLAYED, device};
 use proxyocc::formats::frames::Pattern;
 use proxyocc::formats::scene::{self, SceneFile, SceneOptions, Timeline};
 use proxyocc::formats::{field, file};
@@ -166,6 +166,9 @@ impl<'a> Shot<'a> {
 pub fn run(args: &Args, output: &Pattern, device: &DeviceArgs, console: &Console) -> Result<Value> {
     let open = || console.time("read scene", || Shot::open(args, output));
     let ((gpu, proxy), shot) = while_reading(|| args.open(device, console), open)?;
+    if shot.sources.iter().any(|source| matches!(source, Source::File(file) if file.has_unplayed)) {
+        console.note(UNPLAYED);
+    }
     let (to_tracker, inputs) = mpsc::sync_channel(0);
     let (to_writer, fields) = mpsc::sync_channel::<(PathBuf, Arc<Field>)>(0);
     let shot = &shot;

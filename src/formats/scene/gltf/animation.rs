@@ -1,4 +1,4 @@
-//! Choosing and reading one animation.
+//! Choosing and reading animations.
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
@@ -6,12 +6,31 @@ use super::document::{self, Channel, Document, Target, entry};
 use crate::formats::scene::at;
 use crate::model::rig::{Animation, Property, Track};
 use crate::{Error, Result};
+use std::collections::HashSet;
 
-/// The animation with this name, or else with this index.
-pub(super) fn find(document: &Document, wanted: &str) -> Result<usize> {
+/// The first animation, and each later one that moves nothing that those before it move.
+///
+/// Blender exports an animation for each object, and another for its shape keys.
+pub(super) fn together(document: &Document) -> Vec<usize> {
+    let (mut chosen, mut taken) = (Vec::new(), HashSet::new());
+    for (index, animation) in document.animations.iter().enumerate() {
+        let moved: HashSet<_> =
+            animation.channels.iter().filter_map(|c| target(&c.target)).collect();
+        if index == 0 || !moved.is_empty() && moved.is_disjoint(&taken) {
+            chosen.push(index);
+            taken.extend(moved);
+        }
+    }
+    chosen
+}
+
+/// The animation with this name, or else with this index; or else, for `all`, those [`together`].
+pub(super) fn find(document: &Document, wanted: &str) -> Result<Vec<usize>> {
     let all = &document.animations;
     let by_name = all.iter().position(|animation| animation.name.as_deref() == Some(wanted));
-    by_name.or(wanted.parse().ok().filter(|&index| index < all.len())).ok_or_else(|| {
+    let one = by_name.or(wanted.parse().ok().filter(|&index| index < all.len()));
+    let found = one.map(|index| vec![index]);
+    found.or_else(|| (wanted == "all").then(|| together(document))).ok_or_else(|| {
         let names = Vec::from_fn(all.len(), |index| {
             all[index].name.clone().unwrap_or_else(|| format!("an unnamed one at index {index}"))
         });
@@ -22,14 +41,19 @@ pub(super) fn find(document: &Document, wanted: &str) -> Result<usize> {
     })
 }
 
-pub(super) fn read(buffers: &Buffers, index: usize) -> Result<Animation> {
-    let animation = &buffers.document.animations[index];
-    let mut tracks = Vec::new();
-    for (number, channel) in animation.channels.iter().enumerate() {
-        let track = track(buffers, animation, channel);
-        tracks.extend(track.map_err(at(format_args!("animations[{index}].channels[{number}]")))?);
+/// The `chosen` animations as one.
+pub(super) fn read(buffers: &Buffers, chosen: &[usize]) -> Result<Option<Animation>> {
+    let (mut names, mut tracks) = (Vec::new(), Vec::new());
+    for &index in chosen {
+        let animation = &buffers.document.animations[index];
+        names.push(animation.name.clone().unwrap_or_else(|| index.to_string()));
+        for (number, channel) in animation.channels.iter().enumerate() {
+            let track = track(buffers, animation, channel);
+            let place = format_args!("animations[{index}].channels[{number}]");
+            tracks.extend(track.map_err(at(place))?);
+        }
     }
-    Ok(Animation { name: animation.name.clone().unwrap_or_else(|| index.to_string()), tracks })
+    Ok((!chosen.is_empty()).then(|| Animation { name: names.join(" + "), tracks }))
 }
 
 /// The track, unless the channel changes something that is not geometry.

@@ -29,10 +29,12 @@ pub(super) fn read(path: &Path, options: &SceneOptions, animate: bool) -> Result
         document.scenes.clear();
     }
     let chosen = match &options.animation {
-        _ if document.animations.is_empty() => None,
-        Some(name) => Some(animation::find(&document, name)?),
-        None => animate.then_some(0),
+        _ if document.animations.is_empty() => Vec::new(),
+        Some(name) => animation::find(&document, name)?,
+        None => Vec::from_iter(animate.then_some(0)),
     };
+    let has_unplayed =
+        animate && options.animation.is_none() && animation::together(&document).len() > 1;
     let world_from_root = options.up.world_from_gltf();
     let mut data = RigData { world_from_root, nodes: nodes(&document)?, ..RigData::default() };
     let shown = shown(&document, &data.nodes)?;
@@ -48,9 +50,9 @@ pub(super) fn read(path: &Path, options: &SceneOptions, animate: bool) -> Result
     for (index, from) in document.skins.iter().enumerate() {
         data.skins.push(skin(&buffers, from).map_err(at(format_args!("skins[{index}]")))?);
     }
-    data.animation = chosen.map(|index| animation::read(&buffers, index)).transpose()?;
+    data.animation = animation::read(&buffers, &chosen)?;
     free_animated_nodes(&mut data);
-    Ok(RigFile { rig: Rig::new(data)?, files })
+    Ok(RigFile { rig: Rig::new(data)?, files, has_unplayed })
 }
 
 fn affine(columns: [f64; 16]) -> DAffine3 {
