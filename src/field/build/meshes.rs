@@ -30,7 +30,7 @@ pub(super) struct GpuMeshes {
     pub buffers: [wgpu::Buffer; 2],
 }
 
-fn address(mesh: &Arc<Mesh>) -> usize {
+pub(super) fn address(mesh: &Arc<Mesh>) -> usize {
     Arc::as_ptr(mesh).addr()
 }
 

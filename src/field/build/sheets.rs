@@ -2,6 +2,7 @@
 //!
 //! A sheet adds up to ±1/2 to the winding number all around it, which is as much as decides a sign.
 
+use super::meshes::address;
 use crate::gpu::Gpu;
 use crate::model::{Mesh, Scene};
 use glam::DVec3;
@@ -29,7 +30,6 @@ pub(super) struct KnownSheets(HashMap<usize, (Arc<Mesh>, Vec<u32>)>);
 impl KnownSheets {
     /// Looks only at the meshes that the scene before did not have.
     pub fn pieces_of(&mut self, gpu: &Gpu, scene: &Scene) -> Pieces {
-        let address = |mesh: &Arc<Mesh>| Arc::as_ptr(mesh).addr();
         let entry = |mesh: &Arc<Mesh>| {
             let known = self.0.get(&address(mesh)).cloned();
             (address(mesh), known.unwrap_or_else(|| (mesh.clone(), in_sheets(mesh))))
